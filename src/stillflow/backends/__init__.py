@@ -1,0 +1,1 @@
+"""The array namespaces (`xp`) that kernels are written against."""

@@ -1,0 +1,1 @@
+"""The `tensorflow` module tree, and the old world that programs expect around it."""

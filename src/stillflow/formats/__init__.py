@@ -1,0 +1,1 @@
+"""Bytes on disk: protobuf messages, checkpoints, record and event files."""

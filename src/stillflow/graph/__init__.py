@@ -1,0 +1,1 @@
+"""Graphs as plain objects: dtypes, shapes, operations, regions, scopes and errors."""

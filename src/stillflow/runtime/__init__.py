@@ -1,0 +1,1 @@
+"""What `Session.run` does: prune, optimise, order and execute."""
