@@ -1,3 +1,21 @@
 """TensorFlow 0.x and 1.x graph mode, written anew."""
 
 __version__ = "0.1.0"
+
+
+def install(tf: str | None = None) -> None:
+    """Makes `import tensorflow` give stillflow, here and in the Python processes that this one starts.
+
+    `tf` is the release that the program was written for, such as "1.4". Calling this again is harmless, and
+    changes the release only if it names one.
+    """
+    from stillflow.compat import inheritance, moved_modules, tensorflow_finder
+
+    tensorflow_finder.refuse_another_tensorflow()
+    if tf is not None:
+        from stillflow.graph import releases
+
+        releases.choose(tf)
+    tensorflow_finder.install()
+    moved_modules.install()
+    inheritance.pass_on(tf)

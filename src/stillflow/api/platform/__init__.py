@@ -1,0 +1,1 @@
+"""What surrounds a model: flags, logging, files and the version."""

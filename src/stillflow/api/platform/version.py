@@ -1,0 +1,18 @@
+"""`tf.version`."""
+
+from stillflow import __version__
+from stillflow.graph import releases
+
+COMPILER_VERSION = f"stillflow {__version__}"
+GRAPH_DEF_VERSION = 134
+GRAPH_DEF_VERSION_MIN_CONSUMER = 0
+GRAPH_DEF_VERSION_MIN_PRODUCER = 0
+
+
+def __getattr__(name: str) -> str:
+    """The names that follow the chosen release."""
+    if name == "VERSION":
+        return releases.version()
+    if name == "GIT_VERSION":
+        return f"v{releases.version()}-stillflow-{__version__}"
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

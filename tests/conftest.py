@@ -1,0 +1,3 @@
+import stillflow
+
+stillflow.install()
