@@ -53,6 +53,10 @@ def from_shape_proto(proto: Any) -> Shape:
     return Shape(None if dim.size == -1 else dim.size for dim in proto.dim)
 
 
+def dtype_of(array: np.ndarray) -> dtypes.DType:
+    return dtypes.string if array.dtype == object else dtypes.as_dtype(array.dtype)
+
+
 def encode_strings(array: np.ndarray) -> list[bytes]:
     """The elements of a string array in row-major order, with text as UTF-8."""
     items = [item.encode() if isinstance(item, str) else item for item in array.reshape(-1).tolist()]
@@ -63,7 +67,7 @@ def encode_strings(array: np.ndarray) -> list[bytes]:
 
 
 def to_tensor_proto(array: np.ndarray) -> Any:
-    dtype = dtypes.string if array.dtype == object else dtypes.as_dtype(array.dtype)
+    dtype = dtype_of(array)
     proto = messages.TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=to_shape_proto(Shape(array.shape)))
     field, stored = _LISTS[dtype]
     if dtype is dtypes.string:

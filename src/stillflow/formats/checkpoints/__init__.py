@@ -1,0 +1,15 @@
+"""V2 checkpoints, and the state file that lists them."""
+
+from stillflow.formats.checkpoints.files import checkpoint_exists, remove_checkpoint
+from stillflow.formats.checkpoints.reader import CheckpointReader
+from stillflow.formats.checkpoints.state import read_state, write_state
+from stillflow.formats.checkpoints.writer import write_checkpoint
+
+__all__ = [
+    "CheckpointReader",
+    "checkpoint_exists",
+    "read_state",
+    "remove_checkpoint",
+    "write_checkpoint",
+    "write_state",
+]

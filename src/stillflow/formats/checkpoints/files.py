@@ -1,0 +1,53 @@
+"""The names of the files that make up a checkpoint."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+
+from stillflow.formats.atomic import PathLike
+from stillflow.formats.table import MAGIC
+from stillflow.graph.errors import file_errors
+
+DATA_SUFFIX = re.compile(r"\.data-\d{5}-of-\d{5}")
+
+
+def index_path(prefix: str) -> str:
+    return f"{prefix}.index"
+
+
+def data_path(prefix: str, shard: int, shards: int) -> str:
+    return f"{prefix}.data-{shard:05}-of-{shards:05}"
+
+
+def files_with_suffix(prefix: str, suffix: re.Pattern[str]) -> list[str]:
+    folder, base = os.path.split(prefix)
+    names = os.listdir(folder or os.curdir)
+    return [prefix + name[len(base) :] for name in names if name.startswith(base) and suffix.fullmatch(name, len(base))]
+
+
+def is_v1_checkpoint(path: str) -> bool:
+    """Whether `path` is itself a sorted table, and not a V2 index named in place of its prefix."""
+    if path.endswith(".index") or not os.path.isfile(path):
+        return False
+    with file_errors(path), open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - len(MAGIC)))
+        return file.read() == MAGIC
+
+
+def checkpoint_exists(prefix: PathLike) -> bool:
+    """Whether there is a checkpoint of either version."""
+    prefix = os.fspath(prefix)
+    return os.path.isfile(index_path(prefix)) or is_v1_checkpoint(prefix)
+
+
+def remove_checkpoint(prefix: PathLike) -> None:
+    """Removes what there is of a V2 checkpoint's index and data. The index goes first, so it never lacks its data."""
+    prefix = os.fspath(prefix)
+    if not os.path.isdir(os.path.dirname(prefix) or os.curdir):
+        return
+    with file_errors(prefix):
+        for path in [index_path(prefix), *files_with_suffix(prefix, DATA_SUFFIX)]:
+            with suppress(FileNotFoundError):
+                os.remove(path)
