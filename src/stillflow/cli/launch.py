@@ -56,7 +56,7 @@ def _run_script(path: str, main: ModuleType) -> None:
         if isinstance(loader, SourceFileLoader):
             code = compile(loader.get_data(path), path, "exec", dont_inherit=True)
         else:
-            code = loader.get_code("__main__")
+            code = loader.get_code("__main__")  # type: ignore[assignment]
     except OSError as error:
         print(f"stillflow: can't open file {path!r}: [Errno {error.errno}] {error.strerror}", file=sys.stderr)
         sys.exit(2)

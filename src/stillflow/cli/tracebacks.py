@@ -1,11 +1,15 @@
 """Leaves stillflow's own frames out of the tracebacks of uncaught exceptions."""
 
+import itertools
 import os
 import sys
 import threading
 from types import TracebackType
 
 FULL_VARIABLE = "STILLFLOW_FULL_TRACEBACK"
+
+# Frames of these modules are hidden when they adjoin ours.
+_GO_BETWEENS = ("contextlib", "runpy")
 
 
 def install() -> None:
@@ -40,14 +44,25 @@ def _trim(first: BaseException | None) -> None:
 
 
 def _without_our_frames(traceback: TracebackType | None) -> TracebackType | None:
-    kept: list[TracebackType] = []
+    entries: list[TracebackType] = []
     while traceback is not None:
-        module = str(traceback.tb_frame.f_globals.get("__name__"))
-        if module == "stillflow.cli.main":
-            kept.clear()  # Whatever came before started the command.
-        elif module.partition(".")[0] != "stillflow" and (kept or module != "runpy"):
-            kept.append(traceback)
+        if _module(traceback) == "stillflow.cli.main":
+            entries.clear()  # Whatever came before started the command.
+        entries.append(traceback)
         traceback = traceback.tb_next
+    kept: list[TracebackType] = []
+    for _, group in itertools.groupby(entries, lambda entry: _is_ours(entry) or _module(entry) in _GO_BETWEENS):
+        stretch = list(group)
+        if not any(map(_is_ours, stretch)):
+            kept += stretch
     for entry in reversed(kept):
         traceback = TracebackType(traceback, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
     return traceback
+
+
+def _module(entry: TracebackType) -> str:
+    return str(entry.tb_frame.f_globals.get("__name__"))
+
+
+def _is_ours(entry: TracebackType) -> bool:
+    return _module(entry).partition(".")[0] == "stillflow"

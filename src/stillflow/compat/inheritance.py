@@ -2,7 +2,7 @@
 
 import os
 
-RELEASE_VARIABLE = "STILLFLOW_TF"
+RELEASE_VARIABLE = "STILLFLOW_INHERITED_RELEASE"
 STARTUP_FOLDER = os.path.join(os.path.dirname(__file__), "startup")
 
 

@@ -23,4 +23,4 @@ finally:
     except ImportError:
         pass  # Another Python, which runs as it would without us.
     else:
-        stillflow.install(os.environ.get("STILLFLOW_TF"))
+        stillflow.install(os.environ.get("STILLFLOW_INHERITED_RELEASE"))
