@@ -1,0 +1,154 @@
+"""`xp` on NumPy. A result of rank 0 may be a NumPy scalar, and nothing widens a dtype."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from stillflow.backends import Array
+
+Axes = int | tuple[int, ...] | None
+
+add, subtract, multiply, divide, negative = np.add, np.subtract, np.multiply, np.divide, np.negative
+floor_divide, remainder, fmod, power = np.floor_divide, np.remainder, np.fmod, np.power
+maximum, minimum, abs, sign, square, sqrt = np.maximum, np.minimum, np.abs, np.sign, np.square, np.sqrt
+exp, expm1, log, log1p, logaddexp = np.exp, np.expm1, np.log, np.log1p, np.logaddexp
+sin, cos, tan, asin, acos, atan, atan2 = np.sin, np.cos, np.tan, np.asin, np.acos, np.atan, np.atan2
+sinh, cosh, tanh, asinh, acosh, atanh = np.sinh, np.cosh, np.tanh, np.asinh, np.acosh, np.atanh
+floor, ceil, rint, trunc, conj, real, imag = np.floor, np.ceil, np.rint, np.trunc, np.conj, np.real, np.imag
+isnan, isinf, isfinite, where = np.isnan, np.isinf, np.isfinite, np.where
+equal, not_equal, less, less_equal = np.equal, np.not_equal, np.less, np.less_equal
+greater, greater_equal = np.greater, np.greater_equal
+logical_and, logical_or, logical_not = np.logical_and, np.logical_or, np.logical_not
+zeros, ones, full, arange, asarray = np.zeros, np.ones, np.full, np.arange, np.asarray
+broadcast_to, concatenate, flip, tile = np.broadcast_to, np.concatenate, np.flip, np.tile
+take_along_axis, matmul = np.take_along_axis, np.matmul
+
+
+def _special(name: str) -> Callable[[Array], Array]:
+    def function(x: Array) -> Array:
+        import scipy.special
+
+        return getattr(scipy.special, name)(x).astype(x.dtype, copy=False)
+
+    return function
+
+
+erf, erfc, lgamma, digamma = map(_special, ("erf", "erfc", "gammaln", "digamma"))
+
+
+def rsqrt(x: Array) -> Array:
+    return 1 / np.sqrt(x)
+
+
+def sigmoid(x: Array) -> Array:
+    return 1 / (1 + np.exp(-x))
+
+
+def softmax(x: Array) -> Array:
+    """Along the last axis."""
+    weights = np.exp(x - np.maximum.reduce(x, -1, keepdims=True))
+    weights /= np.add.reduce(weights, -1, keepdims=True)
+    return weights
+
+
+def log_softmax(x: Array) -> Array:
+    shifted = x - np.maximum.reduce(x, -1, keepdims=True)
+    shifted -= np.log(np.add.reduce(np.exp(shifted), -1, keepdims=True))
+    return shifted
+
+
+def to_numpy(x: Array) -> Array:
+    return x
+
+
+def dtype(x: Array) -> np.dtype[Any]:
+    return x.dtype
+
+
+def size(x: Array) -> int:
+    return x.size
+
+
+def astype(x: Array, dtype: np.dtype[Any]) -> Array:
+    return x.astype(dtype, copy=False)
+
+
+def copy(x: Array) -> Array:
+    """A contiguous copy that may be written."""
+    return np.array(x, order="C")
+
+
+def zeros_like(x: Array) -> Array:
+    return np.zeros(x.shape, x.dtype)
+
+
+def ones_like(x: Array) -> Array:
+    return np.ones(x.shape, x.dtype)
+
+
+def transpose(x: Array, axes: Sequence[int]) -> Array:
+    return x.transpose(axes)
+
+
+def stack(arrays: Sequence[Array], axis: int) -> Array:
+    # `np.array` is several times quicker on small pieces, but would nest the 0-d arrays of strings.
+    return np.array(arrays) if axis == 0 and arrays[0].dtype != object else np.stack(arrays, axis)
+
+
+def take(x: Array, indices: Array, axis: int) -> Array:
+    return x.take(indices, axis)
+
+
+def add_rows(x: Array, rows: Array, updates: Array) -> None:
+    """In place, `x[rows[i]] += updates[i]` for each i of a vector; repeated rows add up."""
+    if x.ndim == 1 or not x.flags.c_contiguous:
+        np.add.at(x, rows, updates)
+    elif len(set(rows.tolist())) == len(rows):
+        x[rows] += updates
+    else:
+        # `at` has a quick path for vectors only.
+        width = x.size // len(x)
+        np.add.at(x.reshape(-1), (rows[:, None].astype(np.intp) * width + np.arange(width)).ravel(), updates.ravel())
+
+
+def sum(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    return np.add.reduce(x, axis, x.dtype, None, keepdims)
+
+
+def prod(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    return np.multiply.reduce(x, axis, x.dtype, None, keepdims)
+
+
+def max(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    return np.maximum.reduce(x, axis, None, None, keepdims)
+
+
+def min(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    return np.minimum.reduce(x, axis, None, None, keepdims)
+
+
+def any(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    return np.logical_or.reduce(x, axis, None, None, keepdims)
+
+
+def all(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    return np.logical_and.reduce(x, axis, None, None, keepdims)
+
+
+def argmax(x: Array, axis: int) -> Array:
+    return x.argmax(axis)
+
+
+def argmin(x: Array, axis: int) -> Array:
+    return x.argmin(axis)
+
+
+def cumsum(x: Array, axis: int) -> Array:
+    return x.cumsum(axis, x.dtype)
+
+
+def cumprod(x: Array, axis: int) -> Array:
+    return x.cumprod(axis, x.dtype)

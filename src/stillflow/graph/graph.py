@@ -1,0 +1,336 @@
+"""`Graph`: operations, their names, collections, and the scopes that are open while they are added."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from stillflow.graph import hooks
+from stillflow.graph.devices import DeviceSpec, canonical_name, device_string, merge_devices
+from stillflow.graph.guards import TensorGuards
+from stillflow.graph.inference import Known
+from stillflow.graph.operation import Operation
+from stillflow.graph.regions import Branch, Region, admit, is_visible, leaves_its_loop
+from stillflow.graph.stacks import defaults, pushed
+from stillflow.graph.tensor import Tensor
+
+_TOP_LEVEL_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
+_NESTED_NAME = re.compile(r"[A-Za-z0-9_.\-/]*")
+
+
+class _Dependencies:
+    """One `control_dependencies` block."""
+
+    def __init__(self, ops: list[Operation]) -> None:
+        self.ops = ops
+        self.made_inside: set[Operation] = set()
+
+
+class _Scopes(threading.local):
+    """What the open `with` blocks of one thread give to each new op."""
+
+    name = ""
+    region: Region | None = None
+    dependencies: tuple[_Dependencies, ...] = ()
+    devices: tuple[Any, ...] = ()
+    colocations: tuple[Operation, ...] = ()
+    container = ""
+    gradient_overrides: dict[str, str] = {}
+    original_op: Operation | None = None
+    gradient_call = ""  # the scope of the `tf.gradients` call in progress
+
+
+class _Override:
+    """Sets some scopes for the length of a `with` block."""
+
+    def __init__(self, scopes: _Scopes, result: Any = None, **values: Any) -> None:
+        self._scopes, self._result, self._values = scopes, result, values
+
+    def __enter__(self) -> Any:
+        self._before = {key: getattr(self._scopes, key) for key in self._values}
+        vars(self._scopes).update(self._values)
+        return self._result
+
+    def __exit__(self, *exception: object) -> None:
+        vars(self._scopes).update(self._before)
+
+
+class Graph:
+    """A dataflow graph."""
+
+    building_function = False
+
+    def __init__(self) -> None:
+        self.seed: int | None = None
+        self.scopes = _Scopes()
+        self.known_values: dict[Tensor, Known] = {}
+        self.guards = TensorGuards()
+        self.rewirings = 0  # A plan is good for as long as this stays the same.
+        self._nodes_by_name: dict[str, Operation] = {}
+        self._names_in_use: dict[str, int] = {}
+        self._collections: dict[Any, list[Any]] = {}
+        self._unfeedable: set[Tensor] = set()
+        self._unfetchable: set[Operation] = set()
+        self._finalized = False
+        self._lock = threading.RLock()
+
+    # Operations
+
+    def add_operation(
+        self, op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str | None = None
+    ) -> Operation:
+        """Adds a node under the open scopes. A name that ends in a slash is used as it is."""
+        self._check_not_finalized()
+        scopes = self.scopes
+        name = name[:-1] if name and name.endswith("/") else self.unique_name(name or op_type)
+        if not _TOP_LEVEL_NAME.fullmatch(name):
+            raise ValueError(f"'{name}' is not a valid node name")
+        for tensor in inputs:
+            self.check_owns(tensor)
+        region = scopes.region
+        op = Operation(self, op_type, name, [admit(region, tensor) for tensor in inputs], attrs)
+        op.region, op._original_op = region, scopes.original_op
+        if scopes.dependencies:
+            self._apply_dependencies(op)
+        if not inputs and isinstance(region, Branch):
+            op.control_inputs.append(region.pivot.op)
+        if op_type in scopes.gradient_overrides:
+            attrs["_gradient_op_type"] = scopes.gradient_overrides[op_type]
+        if scopes.devices or scopes.colocations:
+            self._apply_devices(op)
+        with self._lock:
+            if self._nodes_by_name.setdefault(name, op) is not op:
+                raise ValueError(f"Duplicate node name in graph: '{name}'")
+            op._id = len(self._nodes_by_name)
+        for tensor in op.inputs:
+            tensor._consumers.append(op)
+        return op
+
+    def _apply_dependencies(self, op: Operation) -> None:
+        sources = {tensor.op for tensor in op.inputs}
+        for block in self.scopes.dependencies:
+            # An input that was made in the block already waits for the block's ops.
+            if block.made_inside.isdisjoint(sources):
+                op.control_inputs += [other for other in block.ops if other not in sources]
+                sources.update(block.ops)
+            block.made_inside.add(op)
+
+    def _apply_devices(self, op: Operation) -> None:
+        for device in reversed(self.scopes.devices):
+            op._set_device(device(op) if callable(device) else merge_devices(device, canonical_name(op.device)))
+        if partners := self.scopes.colocations:
+            op.device = op.device or next((other.device for other in reversed(partners) if other.device), "")
+            op.attrs["_class"] = sorted({group.decode() for other in partners for group in other.colocation_groups()})
+
+    def check_owns(self, item: Tensor | Operation) -> None:
+        if item.graph is not self:
+            raise ValueError(f"{item!r} must be from the same graph as the other inputs.")
+
+    def note_rewiring(self) -> None:
+        self.rewirings += 1
+        self.known_values.clear()
+        self.guards = TensorGuards()
+
+    @property
+    def version(self) -> int:
+        return len(self._nodes_by_name)
+
+    _last_id = version
+
+    @property
+    def finalized(self) -> bool:
+        return self._finalized
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def _unsafe_unfinalize(self) -> None:
+        self._finalized = False
+
+    def _check_not_finalized(self) -> None:
+        if self._finalized:
+            raise RuntimeError("Graph is finalized and cannot be modified.")
+
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        return hooks.to_graph_def(self.get_operations()[from_version or 0 :], add_shapes)
+
+    def prevent_feeding(self, tensor: Tensor) -> None:
+        self._unfeedable.add(tensor)
+
+    def is_feedable(self, tensor: Tensor) -> bool:
+        return tensor not in self._unfeedable and tensor.op.loop is None
+
+    def prevent_fetching(self, op: Operation) -> None:
+        self._unfetchable.add(op)
+
+    def is_fetchable(self, tensor_or_op: Tensor | Operation) -> bool:
+        op = tensor_or_op.op if isinstance(tensor_or_op, Tensor) else tensor_or_op
+        return op not in self._unfetchable and op.region is None
+
+    # Lookup
+
+    def get_operations(self) -> list[Operation]:
+        with self._lock:
+            return list(self._nodes_by_name.values())
+
+    def newest_operation(self) -> Operation:
+        with self._lock:
+            return next(reversed(self._nodes_by_name.values()))
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        if not isinstance(name, str):
+            raise TypeError(f"Operation names are strings (or similar), not {type(name).__name__}.")
+        return self.as_graph_element(name, allow_tensor=False)
+
+    def get_tensor_by_name(self, name: str) -> Tensor:
+        if not isinstance(name, str):
+            raise TypeError(f"Tensor names are strings (or similar), not {type(name).__name__}.")
+        return self.as_graph_element(name, allow_operation=False)
+
+    def as_graph_element(self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True) -> Any:
+        """The tensor or operation that an object or a name stands for."""
+        if hasattr(obj, "_as_graph_element"):
+            obj = obj._as_graph_element()
+        if isinstance(obj, bytes):
+            obj = obj.decode()
+        if isinstance(obj, str):
+            if not (allow_tensor if ":" in obj else allow_operation):
+                found, wanted = ("a Tensor", "an Operation") if ":" in obj else ("an Operation", "a Tensor")
+                raise ValueError(
+                    f"The name {obj!r} refers to {found}, not {wanted}. Tensors are named <op_name>:<output_index>."
+                )
+            return self._tensor_named(obj) if ":" in obj else self._operation_named(obj)
+        if (allow_tensor and isinstance(obj, Tensor)) or (allow_operation and isinstance(obj, Operation)):
+            if obj.graph is not self:
+                raise ValueError(f"{type(obj).__name__} {obj!r} is not an element of this graph.")
+            return obj
+        wanted = " or ".join(["Tensor"] * allow_tensor + ["Operation"] * allow_operation)
+        raise TypeError(f"Can not convert a {type(obj).__name__} into a {wanted}.")
+
+    def _operation_named(self, name: str) -> Operation:
+        if name not in self._nodes_by_name:
+            raise KeyError(f"The name {name!r} refers to an Operation not in the graph.")
+        return self._nodes_by_name[name]
+
+    def _tensor_named(self, name: str) -> Tensor:
+        op_name, _, index = name.partition(":")
+        if not index.isdecimal():
+            raise ValueError(f"The name {name!r} is not a valid Tensor name, which is <op_name>:<output_index>.")
+        op = self._nodes_by_name.get(op_name)
+        if op is None or int(index) >= len(op.outputs):
+            cause = "does not exist in the graph" if op is None else f"only has {len(op.outputs)} outputs"
+            raise KeyError(
+                f"The name {name!r} refers to a Tensor which does not exist. The operation, {op_name!r}, {cause}."
+            )
+        return op.outputs[int(index)]
+
+    # Collections
+
+    def add_to_collection(self, name: Any, value: Any) -> None:
+        self._check_not_finalized()
+        self.get_collection_ref(name).append(value)
+
+    def add_to_collections(self, names: Any, value: Any) -> None:
+        for name in dict.fromkeys([names] if isinstance(names, str) else names):
+            self.add_to_collection(name, value)
+
+    def get_collection_ref(self, name: Any) -> list[Any]:
+        return self._collections.setdefault(name, [])
+
+    def get_collection(self, name: Any, scope: str | None = None) -> list[Any]:
+        items = list(self._collections.get(name, ()))
+        if scope is None:
+            return items
+        return [item for item in items if hasattr(item, "name") and re.match(scope, item.name)]
+
+    def clear_collection(self, name: Any) -> None:
+        self._check_not_finalized()
+        self._collections.pop(name, None)
+
+    def get_all_collection_keys(self) -> list[str]:
+        return [key for key in self._collections if isinstance(key, str)]
+
+    @property
+    def collections(self) -> list[Any]:
+        return list(self._collections)
+
+    # Scopes
+
+    def as_default(self) -> AbstractContextManager[Graph]:
+        return pushed(defaults.graphs, self)
+
+    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
+        """The name in the open name scope, numbered if it is taken. Case does not tell names apart."""
+        if self.scopes.name:
+            name = f"{self.scopes.name}/{name}"
+        key, in_use = name.lower(), self._names_in_use
+        with self._lock:
+            number = in_use.get(key, 0)
+            while number and f"{key}_{number}" in in_use:
+                number += 1
+            suffix = f"_{number}" if number else ""
+            if mark_as_used:
+                in_use[key + suffix] = 1
+                in_use[key] = number + 1
+        return name + suffix
+
+    def get_name_scope(self) -> str:
+        return self.scopes.name
+
+    _name_stack = property(get_name_scope)
+
+    @contextmanager
+    def name_scope(self, name: str | None) -> Iterator[str]:
+        if name and not (_NESTED_NAME if self.scopes.name else _TOP_LEVEL_NAME).fullmatch(name):
+            raise ValueError(f"'{name}' is not a valid scope name")
+        scope = "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)
+        with _Override(self.scopes, name=scope):
+            yield f"{scope}/" if scope else ""
+
+    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
+        """Makes new ops wait for the given ones. None clears that, and also leaves any loop or branch."""
+        if control_inputs is None:
+            return self.building_in(None)
+        ops = []
+        for item in control_inputs:
+            # IndexedSlices stand for the op that makes them, and resource variables for their handle.
+            element = self.as_graph_element(item.op if hasattr(item, "op") else item)
+            ops.append(element.op if isinstance(element, Tensor) else element)
+            if not is_visible(ops[-1], self.scopes.region):
+                raise leaves_its_loop(ops[-1])
+        return _Override(self.scopes, dependencies=(*self.scopes.dependencies, _Dependencies(list(dict.fromkeys(ops)))))
+
+    def in_region(self, region: Region | None) -> AbstractContextManager[None]:
+        return _Override(self.scopes, region=region)
+
+    def building_in(self, region: Region | None) -> AbstractContextManager[None]:
+        """Adds ops to a region, free of the open control dependencies."""
+        return _Override(self.scopes, region=region, dependencies=())
+
+    def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
+        device = device_name_or_function
+        if device is None:
+            return _Override(self.scopes, devices=())
+        if isinstance(device, str | DeviceSpec):
+            device = canonical_name(device_string(device))
+        return _Override(self.scopes, devices=(*self.scopes.devices, device))
+
+    def colocate_with(self, op: Any, ignore_existing: bool = False) -> AbstractContextManager[None]:
+        if op is None and not ignore_existing:
+            raise ValueError("Trying to reset colocation (op is None) but ignore_existing is not True")
+        kept = () if ignore_existing else self.scopes.colocations
+        return _Override(self.scopes, devices=(), colocations=kept if op is None else (*kept, getattr(op, "op", op)))
+
+    def container(self, container_name: str) -> AbstractContextManager[str]:
+        return _Override(self.scopes, container_name, container=container_name)
+
+    def gradient_override_map(self, op_type_map: dict[str, str]) -> AbstractContextManager[None]:
+        if not isinstance(op_type_map, dict) or not all(isinstance(n, str) for p in op_type_map.items() for n in p):
+            raise TypeError("op_type_map must be a dictionary mapping strings to strings")
+        return _Override(self.scopes, gradient_overrides={**self.scopes.gradient_overrides, **op_type_map})
+
+    def differentiating(self, op: Operation, call: str) -> AbstractContextManager[None]:
+        return _Override(self.scopes, original_op=op, gradient_call=call)

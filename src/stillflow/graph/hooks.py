@@ -1,0 +1,23 @@
+"""The few things that graph objects need from later layers. Each is imported when first used."""
+
+import importlib
+from typing import Any
+
+_PROVIDERS = {
+    "load_op_declarations": "stillflow.ops.catalog",
+    "binary_operator": "stillflow.ops.operators",
+    "unary_operator": "stillflow.ops.operators",
+    "get_item": "stillflow.ops.indexing",
+    "densify": "stillflow.ops.sparse_gradients",
+    "to_node_def": "stillflow.formats.graphs",
+    "to_graph_def": "stillflow.formats.graphs",
+    "to_shape_proto": "stillflow.formats.tensors",
+    "to_tensor_proto": "stillflow.formats.tensors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PROVIDERS:
+        raise AttributeError(name)
+    provided = globals()[name] = getattr(importlib.import_module(_PROVIDERS[name]), name)
+    return provided

@@ -1,0 +1,105 @@
+"""`Tensor`: one output of an operation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from stillflow.graph.dtypes import DType
+from stillflow.graph.errors import OperatorNotAllowedInGraphError
+from stillflow.graph.operand import Operand
+from stillflow.graph.releases import Change
+from stillflow.graph.shapes import UNKNOWN, Shape
+from stillflow.graph.stacks import session_for
+from stillflow.graph.tensor_shape import TensorShape, to_shape
+
+if TYPE_CHECKING:
+    from stillflow.graph.graph import Graph
+    from stillflow.graph.operation import Operation
+
+
+class Tensor(Operand):
+    """A symbolic value. `static_shape` is what our own code reads; `shape` is its public form."""
+
+    def __init__(self, op: Operation, value_index: int, dtype: DType) -> None:
+        self.op = op
+        self.value_index = value_index
+        self.dtype = dtype
+        self.static_shape: Shape = UNKNOWN
+        self._consumers: list[Operation] = []
+
+    @property
+    def graph(self) -> Graph:
+        return self.op.graph
+
+    @property
+    def name(self) -> str:
+        return f"{self.op.name}:{self.value_index}"
+
+    @property
+    def device(self) -> str:
+        return self.op.device
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(self.static_shape)
+
+    _shape = shape
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def set_shape(self, shape: Any) -> None:
+        """Adds to what is known of the shape. Only ops made afterwards see it."""
+        try:
+            self.static_shape = self.static_shape.merge(to_shape(shape))
+        except ValueError as error:
+            raise ValueError(f"{error}. Shapes {self.shape} and {TensorShape(shape)} are not compatible") from None
+
+    def consumers(self) -> list[Operation]:
+        return list(self._consumers)
+
+    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+        return session_for(self.graph, session, "evaluate tensor using `eval()`").run(self, feed_dict)
+
+    def _shape_as_list(self) -> list[int | None] | None:
+        return None if self.static_shape.dims is None else list(self.static_shape.dims)
+
+    def _shape_tuple(self) -> tuple[int | None, ...] | None:
+        return self.static_shape.dims
+
+    def _rank(self) -> int | None:
+        return self.static_shape.rank
+
+    def __bool__(self) -> bool:
+        if not Change.TENSOR_IS_NO_BOOL:
+            return True
+        raise OperatorNotAllowedInGraphError(
+            "Using a `tf.Tensor` as a Python `bool` is not allowed. Write `if t is not None:` to see whether "
+            "a tensor is defined, and `tf.cond` to branch on its value."
+        )
+
+    def __iter__(self) -> Iterator[Tensor]:
+        length = self.static_shape[0] if self.static_shape.rank else None
+        if length is None:
+            raise OperatorNotAllowedInGraphError(
+                f"Iterating over `tf.Tensor` is not allowed: {self.name} is not iterable. Use `tf.map_fn`."
+            )
+        return (self[index] for index in range(length))
+
+    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError(f"Cannot convert a symbolic Tensor ({self.name}) to a numpy array.")
+
+    def __deepcopy__(self, memo: Any = None) -> Tensor:
+        # A tensor is its identity: a second object for the same output could not be fed or differentiated.
+        return self
+
+    __copy__ = __deepcopy__
+
+    def __str__(self) -> str:
+        shape = "" if self.static_shape.rank is None else f", shape={self.shape}"
+        device = f", device={self.device}" if self.device else ""
+        return f'Tensor("{self.name}"{shape}, dtype={self.dtype.name}{device})'
+
+    def __repr__(self) -> str:
+        return f"<tf.Tensor '{self.name}' shape={self.shape} dtype={self.dtype.name}>"

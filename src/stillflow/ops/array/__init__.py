@@ -1,0 +1,1 @@
+"""Ops that make, describe and rearrange tensors."""

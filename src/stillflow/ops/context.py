@@ -1,0 +1,93 @@
+"""How kernels reach state: the run that they are part of, and the cells that hold variables."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Hashable
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from stillflow.graph.errors import FailedPreconditionError
+from stillflow.graph.shapes import UNKNOWN, Shape
+
+Resource = TypeVar("Resource")
+
+
+class Context(Protocol):
+    """What a kernel declared with `context=True` is given."""
+
+    def resource(self, key: Hashable, create: Callable[[], Resource]) -> Resource:
+        """The session's object under this key, which is made on first use."""
+
+    def check(self) -> None:
+        """Raises if the run has passed its deadline or its session was closed. Kernels that wait call this."""
+
+
+_cells: weakref.WeakSet[Cell] = weakref.WeakSet()
+
+
+class Cell:
+    """The storage of one variable in one session.
+
+    A read takes `value` with no copy. A write holds `lock` and goes through `writable`, which first moves the
+    variable to new memory if anything still refers to the old, so that whatever was read stays as it was.
+    """
+
+    __slots__ = ("__weakref__", "declared_shape", "lock", "name", "value")
+    value: np.ndarray  # unset until initialised; always owns its memory, so that each view of it counts as a reference
+
+    def __init__(self, name: str, declared_shape: Shape) -> None:
+        self.name = name
+        self.declared_shape = declared_shape
+        self.lock = threading.RLock()
+        _cells.add(self)
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "value":
+            raise AttributeError(name)
+        raise FailedPreconditionError.of(f"Attempting to use uninitialized value {self.name}")
+
+    @property
+    def is_initialized(self) -> bool:
+        try:
+            return self.value is not None
+        except FailedPreconditionError:
+            return False
+
+    def writable(self) -> np.ndarray:
+        if self._references() > _UNSHARED:
+            self.value = self.value.copy()
+        return self.value
+
+    def assign(self, value: Any) -> None:
+        """Copies a value of any shape into the variable."""
+        with self.lock:
+            if self.is_initialized and self.value.shape == value.shape and self._references() <= _UNSHARED:
+                self.value[...] = value
+            else:
+                self.value = np.array(value, order="C")
+
+    def _references(self) -> int:
+        return sys.getrefcount(self.value)
+
+
+def _count_unshared_references() -> int:
+    probe = Cell("probe", UNKNOWN)
+    probe.value = np.zeros(1)
+    return probe._references()
+
+
+_UNSHARED = _count_unshared_references()
+
+
+def _renew_locks() -> None:
+    for cell in _cells:
+        cell.lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)  # The thread that held one does not exist in the child.

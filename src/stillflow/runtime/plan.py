@@ -1,0 +1,93 @@
+"""`Plan`: the function that computes some tensors from others, and how its failures reach the program."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from stillflow.graph import errors
+from stillflow.graph.operation import Operation
+from stillflow.graph.tensor import Tensor
+from stillflow.ops.declaration import BAD_INPUT_ERRORS
+from stillflow.runtime.lowering import Lowering
+from stillflow.runtime.optimizer import mark_needed
+from stillflow.runtime.ordering import put_in_order
+from stillflow.runtime.pruning import Pruned
+from stillflow.runtime.settings import Settings
+from stillflow.runtime.source import FILENAME, Source
+from stillflow.runtime.state import Run
+from stillflow.runtime.steps import Use, Value
+
+
+class Plan:
+    """Call it with a run and a value for each feed. A partial run also has `settled` tensors and `finished` ops."""
+
+    def __init__(
+        self,
+        feeds: Sequence[Tensor],
+        fetches: Sequence[Tensor],
+        targets: Sequence[Operation],
+        run: Run,
+        settings: Settings,
+        settled: Mapping[Tensor, Use] | None = None,
+        finished: Collection[Operation] = (),
+    ) -> None:
+        parameters = [Value(tensor.static_shape) for tensor in feeds]
+        given = {**(settled or {}), **{tensor: Use(value) for tensor, value in zip(feeds, parameters)}}
+        pruned = Pruned([*(tensor.op for tensor in fetches if tensor not in given), *targets], given, finished)
+        lowered = Lowering(pruned, given, run, settings.optimize)
+        results = [lowered.uses[tensor] for tensor in fetches]
+        for op in targets:
+            if op in lowered.step_of:
+                lowered.step_of[op].is_needed = True
+        mark_needed(lowered.steps, [use.value for use in results])
+        source = Source(put_in_order(lowered.steps), parameters, results, settings)
+        self._function, self._node_of_line = source.function, source.node_of_line
+        self.aliased_cells = [use.value.cell if use.is_alias else None for use in results]
+
+    def __call__(self, run: Run, values: Sequence[Any]) -> list[Any]:
+        try:
+            with np.errstate(all="ignore"):
+                results = self._function(run, *values)
+        except Exception as error:
+            failure = self._explain(error)
+        else:
+            if run.deadline is not None:
+                run.check()
+            return results
+        raise failure
+
+    def _explain(self, error: Exception) -> errors.OpError:
+        """TensorFlow's error for what a kernel raised, with the op and the line that made it."""
+        traceback = error.__traceback__
+        while traceback is not None and traceback.tb_frame.f_code.co_filename != FILENAME:
+            traceback = traceback.tb_next
+        node = None if traceback is None else self._node_of_line[traceback.tb_lineno]
+        kind, message = _classify(error)
+        failure = kind(None, node, message if node is None else f"{message}\n{node.describe()}")
+        # Only a fault of ours, or an error in the program's own `py_func`, has a traceback worth showing.
+        failure.__cause__ = error if kind is errors.InternalError else error.__cause__
+        return failure
+
+
+_BROADCAST_FAILURE = re.compile(r"operands could not be broadcast together with shapes \((.*?),?\) \((.*?),?\)")
+
+
+def _classify(error: Exception) -> tuple[type[errors.OpError], str]:
+    message = str(error)
+    if isinstance(error, errors.OpError):
+        return type(error), message
+    if isinstance(error, MemoryError) or "can't allocate memory" in message:
+        return errors.ResourceExhaustedError, f"OOM: {message}"
+    if isinstance(error, NotImplementedError):
+        return errors.UnimplementedError, message
+    if isinstance(error, BAD_INPUT_ERRORS):
+        if match := _BROADCAST_FAILURE.match(message):
+            message = f"Incompatible shapes: [{match[1]}] vs. [{match[2]}]"
+        elif message.startswith("The size of tensor a"):
+            message = f"Incompatible shapes: {message}"
+        return errors.InvalidArgumentError, message
+    return errors.InternalError, f"A fault in stillflow: {type(error).__name__}: {message}"

@@ -1,0 +1,29 @@
+"""How a session plans and runs."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any, Literal
+
+_NO_OPTIMIZATIONS = -1  # OptimizerOptions.L0
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    optimize: bool = True
+    # "auto" chooses by size. The others put every kernel that can run there on one library, for comparing them.
+    backend: Literal["auto", "numpy", "torch"] = "auto"
+    threads: int = 0  # 0 means one for each core
+    timeout_ms: int = 0  # 0 means none
+
+    def with_config(self, config: Any) -> Settings:
+        """These settings, changed as a `ConfigProto` asks."""
+        return dataclasses.replace(
+            self,
+            optimize=self.optimize and config.graph_options.optimizer_options.opt_level != _NO_OPTIMIZATIONS,
+            threads=max(config.intra_op_parallelism_threads, 0),
+            timeout_ms=max(config.operation_timeout_in_ms, 0),
+        )
+
+
+for_new_sessions = Settings()

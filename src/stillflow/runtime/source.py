@@ -1,0 +1,182 @@
+"""Writes ordered steps as one Python function.
+
+The source holds only names that are made here. All that comes from the program is in the function's globals.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from stillflow.graph.errors import invalid
+from stillflow.graph.guards import ALWAYS, Guard
+from stillflow.graph.operation import Operation
+from stillflow.runtime.dispatch import LARGE, dispatch
+from stillflow.runtime.settings import Settings
+from stillflow.runtime.steps import Call, Choice, Read, Repeat, Step, Test, Use, Value
+
+FILENAME = "<stillflow plan>"
+DEAD = object()  # the result for a tensor whose branch was not taken
+
+
+def _test(predicate: Any) -> bool:
+    if predicate.ndim:
+        raise invalid(f"The predicate must be a scalar, but it has shape {list(predicate.shape)}")
+    return bool(predicate)
+
+
+def _dead_loop_value() -> None:
+    raise invalid("A loop's predicate or next value lies in a branch that was not taken")
+
+
+class Source:
+    """`function(run, *parameters)` returns a list with a value for each result."""
+
+    def __init__(self, steps: list[Step], parameters: Sequence[Value], results: Sequence[Use], settings: Settings):
+        self._settings = settings
+        self._globals: dict[str, Any] = {"test": _test, "dead_loop_value": _dead_loop_value, "DEAD": DEAD}
+        self._names: dict[Value, str] = {}
+        self._predicates: set[str] = set()
+        self._lines = ["", ""]
+        self.node_of_line: list[Operation | None] = [None] * 3
+        self._depth = 1
+        self._node: Operation | None = None
+        self._block(steps, [use.value for use in results])
+        self._node = None
+        values = [f"{self._read(use)} if {self._holds(use.guard)} else DEAD" for use in results]
+        self._line(f"return [{', '.join(values)}]")
+        self._lines[0] = f"def plan({', '.join(['run', *map(self._name, parameters)])}):"
+        # A predicate in a branch that is not taken is never computed, but a guard may still look at it.
+        self._lines[1] = " " + " = ".join([*sorted(self._predicates), "False"])
+        exec(compile("\n".join(self._lines), FILENAME, "exec"), self._globals)
+        self.function: Callable[..., list[Any]] = self._globals.pop("plan")
+
+    def _line(self, text: str) -> None:
+        self._lines.append(" " * self._depth + text)
+        self.node_of_line.append(self._node)
+
+    def _global(self, item: Any) -> str:
+        name = f"g{len(self._globals)}"
+        self._globals[name] = item
+        return name
+
+    def _name(self, value: Value) -> str:
+        if value not in self._names:
+            self._names[value] = self._global(value.constant) if value.is_constant else f"v{len(self._names)}"
+        return self._names[value]
+
+    def _read(self, use: Use) -> str:
+        return f"{self._name(use.value)}.value" if use.is_alias else self._name(use.value)
+
+    def _holds(self, guard: Guard) -> str:
+        conditions = sorted(guard, key=lambda condition: (condition[0].number, condition[1]))
+        self._predicates.update(self._name(value) for value, _ in conditions if not value.is_constant)
+        return " and ".join(("" if wanted else "not ") + self._name(value) for value, wanted in conditions) or "True"
+
+    def _block(self, steps: list[Step], kept: Iterable[Value], exit_at: int = -1, proceed: Use | None = None) -> None:
+        """Writes the steps, freeing each value after its last use. A loop's block is left before step `exit_at`."""
+        endings = _endings(steps, set(kept))
+        open_guard, deferred = ALWAYS, []
+        for position, step in enumerate([*steps, None]):
+            is_boundary = step is None or position == exit_at
+            if step is not None and type(step) is not Step and step.is_needed:
+                is_boundary = is_boundary or step.guard != open_guard
+            if is_boundary and open_guard:
+                self._depth -= 1
+                self._free(deferred)
+                open_guard, deferred = ALWAYS, []
+            if position == exit_at and proceed is not None:
+                self._require_live([proceed])
+                self._line(f"if not {self._read(proceed)}: break")
+            if step is None or type(step) is Step or not step.is_needed:
+                continue
+            self._node = step.node
+            if step.guard != open_guard:
+                open_guard = step.guard
+                self._line(f"if {self._holds(open_guard)}:")
+                self._depth += 1
+            self._step(step)
+            # A value from outside a branch must also be freed when the branch is not taken.
+            ended = endings.get(step, [])
+            deferred += [value for value in ended if open_guard and value.maker and value.maker.guard != open_guard]
+            self._free([value for value in ended if value not in deferred])
+
+    def _free(self, values: list[Value]) -> None:
+        if values:
+            self._line(" = ".join([*map(self._name, values), "None"]))
+
+    def _step(self, step: Step) -> None:
+        outputs = [self._name(value) for value in step.outputs]
+        if isinstance(step, Call):
+            self._call(step, outputs)
+        elif isinstance(step, Read):
+            self._line(f"{outputs[0]} = {self._read(step.inputs[0])}")
+        elif isinstance(step, Test):
+            self._line(f"{outputs[0]} = test({self._read(step.inputs[0])})")
+        elif isinstance(step, Choice):
+            for index, use in enumerate(step.inputs):
+                chosen = f"{', '.join(outputs)} = {self._read(use)}, {self._global(np.int32(index))}, True"
+                self._line(f"{'elif' if index else 'if'} {self._holds(use.guard - step.guard)}: {chosen}")
+            self._line(f"else: {outputs[2]} = False")
+        elif isinstance(step, Repeat):
+            self._repeat(step, ", ".join(outputs))
+
+    def _call(self, call: Call, outputs: list[str]) -> None:
+        rule = call.rule
+        static = rule.traits.static.split()
+        arguments = ["run"] * rule.traits.context
+        for argument, uses in zip(rule.signature.inputs, rule.group_inputs(call.inputs)):
+            text = self._as_python if argument.name in static else self._read
+            arguments.append(f"[{', '.join(map(text, uses))}]" if argument.is_list else text(uses))
+        chosen = dispatch(call, self._settings)
+        function = self._global(chosen.function)
+        if chosen.for_large is not None:
+            small = " and ".join(f"{self._read(call.inputs[position])}.size < {LARGE}" for position in chosen.sized)
+            function = f"({function} if {small} else {self._global(chosen.for_large)})"
+        targets = (
+            f"[{', '.join(outputs)}] = " if rule.signature.returns_sequence else "".join(f"{o} = " for o in outputs)
+        )
+        locked = rule.traits.reads_rows and call.inputs[0].value.cell is not None
+        lock = f"with {self._name(call.inputs[0].value)}.lock: " if locked else ""
+        self._line(f"{lock}{targets}{function}({', '.join(arguments)})")
+
+    def _as_python(self, use: Use) -> str:
+        if isinstance(use.value.constant, np.ndarray):
+            return self._global(use.value.constant.tolist())
+        return f"{self._read(use)}.tolist()"
+
+    def _repeat(self, loop: Repeat, variables: str) -> None:
+        self._line(f"{variables} = {', '.join(map(self._read, loop.inputs))}")
+        self._line("while True:")
+        self._depth += 1
+        self._line("run.check()")
+        self._block(loop.head + loop.body, [use.value for use in loop.nexts], len(loop.head), loop.proceed)
+        self._node = loop.node
+        self._require_live(loop.nexts)
+        self._line(f"{variables} = {', '.join(map(self._read, loop.nexts))}")
+        made_inside = set(loop.head + loop.body)
+        self._free(list(dict.fromkeys(use.value for use in loop.nexts if use.value.maker in made_inside)))
+        self._depth -= 1
+
+    def _require_live(self, uses: list[Use]) -> None:
+        for guard in dict.fromkeys(use.guard for use in uses if use.guard):
+            self._line(f"if not ({self._holds(guard)}): dead_loop_value()")
+
+
+def _endings(steps: list[Step], kept: set[Value]) -> dict[Step, list[Value]]:
+    """For each step, the values of this block that are not used after it."""
+    last: dict[Value, Step] = {}
+    for step in steps:
+        if step.is_needed:
+            for value in step.values_used():
+                if value in last:
+                    last[value] = step
+            # Guards may look at a predicate at any later time.
+            made = [] if isinstance(step, Test) else step.outputs[:2] if isinstance(step, Choice) else step.outputs
+            last.update((value, step) for value in made if value not in kept)
+    endings: dict[Step, list[Value]] = {}
+    for value, step in last.items():
+        endings.setdefault(step, []).append(value)
+    return endings
