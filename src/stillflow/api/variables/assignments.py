@@ -1,0 +1,37 @@
+"""`tf.assign` and its kin, for variables of both kinds and for reference tensors."""
+
+from typing import Any
+
+from stillflow.ops import Tensor, raw
+
+
+def _is_reference(ref: Any) -> bool:
+    """A plain tensor counts too, so that the op says why it cannot be changed."""
+    return isinstance(ref, Tensor) or ref.dtype._is_ref_dtype
+
+
+def assign(
+    ref: Any, value: Any, validate_shape: bool | None = None, use_locking: bool | None = None, name: str | None = None
+) -> Any:
+    if _is_reference(ref):
+        return raw.Assign(ref, value, validate_shape=validate_shape, use_locking=use_locking, name=name)
+    return ref.assign(value, name=name)
+
+
+def assign_add(ref: Any, value: Any, use_locking: bool | None = None, name: str | None = None) -> Any:
+    if _is_reference(ref):
+        return raw.AssignAdd(ref, value, use_locking=use_locking, name=name)
+    return ref.assign_add(value, name=name)
+
+
+def assign_sub(ref: Any, value: Any, use_locking: bool | None = None, name: str | None = None) -> Any:
+    if _is_reference(ref):
+        return raw.AssignSub(ref, value, use_locking=use_locking, name=name)
+    return ref.assign_sub(value, name=name)
+
+
+def count_up_to(ref: Any, limit: int, name: str | None = None) -> Tensor:
+    """Adds one and gives the value before; at the limit, raises OutOfRangeError instead."""
+    if _is_reference(ref):
+        return raw.CountUpTo(ref, limit=limit, name=name)
+    return raw.ResourceCountUpTo(ref.handle, limit=limit, T=ref.dtype, name=name)
