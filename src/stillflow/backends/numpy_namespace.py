@@ -104,14 +104,18 @@ def take(x: Array, indices: Array, axis: int) -> Array:
 
 def add_rows(x: Array, rows: Array, updates: Array) -> None:
     """In place, `x[rows[i]] += updates[i]` for each i of a vector; repeated rows add up."""
-    if x.ndim == 1 or not x.flags.c_contiguous:
-        np.add.at(x, rows, updates)
-    elif len(set(rows.tolist())) == len(rows):
+    if x.ndim > 1 and len(set(rows.tolist())) == len(rows):
         x[rows] += updates
     else:
-        # `at` has a quick path for vectors only.
+        combine_rows(np.add, x, rows, updates)
+
+
+def combine_rows(function: np.ufunc, x: Array, rows: Array, updates: Array) -> None:
+    """`function.at` over rows, by way of its quick path, which is for vectors only. Not part of `xp`."""
+    if x.ndim > 1 and x.size and x.flags.c_contiguous:
         width = x.size // len(x)
-        np.add.at(x.reshape(-1), (rows[:, None].astype(np.intp) * width + np.arange(width)).ravel(), updates.ravel())
+        x, rows, updates = x.ravel(), (rows[:, None] * np.intp(width) + np.arange(width)).ravel(), updates.ravel()
+    function.at(x, rows, updates)
 
 
 def sum(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
@@ -152,3 +156,12 @@ def cumsum(x: Array, axis: int) -> Array:
 
 def cumprod(x: Array, axis: int) -> Array:
     return x.cumprod(axis, x.dtype)
+
+
+def relu(x: Array) -> Array:
+    return np.maximum(x, x.dtype.type(0))
+
+
+def where_positive(x: Array, values: Array) -> Array:
+    """`values * (x > 0)`, for arrays of one shape."""
+    return values * (x > 0)

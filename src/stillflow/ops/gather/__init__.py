@@ -1,0 +1,1 @@
+"""Ops that pick, place, group and order elements by index."""
