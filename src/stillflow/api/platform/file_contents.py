@@ -8,7 +8,7 @@ from typing import Any
 
 from stillflow.api.platform import file_system
 from stillflow.api.platform.file_object import FileIO
-from stillflow.api.platform.paths import AnyPath, local_path
+from stillflow.formats.paths import AnyPath, local_path
 
 _BLOCK_BYTES = 1 << 24
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, Self
 
-from stillflow.api.platform.paths import AnyPath, local_path
+from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.errors import OutOfRangeError, PermissionDeniedError, file_errors, invalid
 
 

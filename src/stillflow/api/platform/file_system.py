@@ -9,7 +9,7 @@ from contextlib import suppress
 from stat import S_ISDIR
 from typing import NamedTuple
 
-from stillflow.api.platform.paths import AnyPath, local_path
+from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.errors import AlreadyExistsError, NotFoundError, OpError, file_errors
 
 Listing = tuple[str, list[str], list[str]]

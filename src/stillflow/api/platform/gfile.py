@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from stillflow.api.platform import file_system
-from stillflow.api.platform.paths import AnyPath
+from stillflow.formats.paths import AnyPath
 
 
 def Exists(filename: AnyPath) -> bool:

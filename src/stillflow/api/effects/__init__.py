@@ -1,0 +1,1 @@
+"""Assertions, printing, Python functions and whole files."""

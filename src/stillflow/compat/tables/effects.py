@@ -1,0 +1,9 @@
+from stillflow.compat.rows import Row
+
+ROWS = [
+    Row("api.effects.python_functions", into="tf python.ops.script_ops", names="py_func numpy_function"),
+    Row("api.effects.printing", into="tf python.ops.logging_ops", names="Print timestamp"),
+    Row("api.effects.printing", into="tf", names="print=print_v2"),
+    Row("api.effects.printing", into="python.ops.logging_ops", names="print_v2"),
+    Row("api.effects.files", into="tf io python.ops.io_ops", names="read_file write_file"),
+]
