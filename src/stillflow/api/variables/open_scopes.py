@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import dataclasses
 import enum
 import threading
@@ -24,9 +23,6 @@ AUTO_REUSE = _ReuseMode.AUTO_REUSE
 
 class VariableScope:
     """A prefix for the names of variables, with the defaults that `get_variable` takes under it."""
-
-    # What a nested scope inherits unless it is given its own.
-    DEFAULTS = ("initializer", "regularizer", "caching_device", "partitioner", "dtype", "use_resource", "constraint")
 
     def __init__(
         self,
@@ -106,17 +102,52 @@ class VariableScope:
 
 
 @dataclasses.dataclass
-class OpenedNames:
-    """A tree of the scope names that have been opened, from which default names are numbered."""
-
+class _Name:
     was_opened: bool = False
-    below: dict[str, OpenedNames] = dataclasses.field(default_factory=lambda: collections.defaultdict(OpenedNames))
+    last_number: int = 0
+    below: dict[str, _Name] = dataclasses.field(default_factory=dict)
 
-    def at(self, name: str) -> OpenedNames:
-        node = self
+
+class OpenedNames:
+    """The tree of scope names that have been opened, from which default names are numbered."""
+
+    def __init__(self) -> None:
+        self._root = _Name()
+        self._changes: list[tuple[_Name, str, Any]] = []
+
+    def open(self, name: str) -> None:
+        self._change(self._find(name), "was_opened", True)
+
+    def forget_below(self, name: str) -> None:
+        self._change(self._find(name), "below", {})
+
+    def unused_suffix(self, name: str) -> str:
+        plain = self._find(name)
+        if not plain.was_opened:
+            return ""
+        number = plain.last_number or 1
+        while self._find(f"{name}_{number}").was_opened:
+            number += 1
+        self._change(plain, "last_number", number)
+        return f"_{number}"
+
+    def mark(self) -> int:
+        return len(self._changes)
+
+    def go_back_to(self, mark: int) -> None:
+        while len(self._changes) > mark:
+            setattr(*self._changes.pop())
+
+    def _find(self, name: str) -> _Name:
+        node = self._root
         for part in name.split("/"):
-            node = node.below[part]
+            node = node.below.get(part) or node.below.setdefault(part, _Name())
         return node
+
+    def _change(self, node: _Name, field: str, value: Any) -> None:
+        if getattr(node, field) != value:
+            self._changes.append((node, field, getattr(node, field)))
+            setattr(node, field, value)
 
 
 class OpenScopes(threading.local):

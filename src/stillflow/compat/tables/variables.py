@@ -39,4 +39,12 @@ ROWS = [
         variables=variables_initializer tables_initializer""",
     ),
     Row("api.variables.open_scopes", into=f"tf {_SCOPE}", names="VariableScope AUTO_REUSE get_variable_scope"),
+    Row(
+        "api.variables.scopes",
+        into=f"tf {_SCOPE}",
+        names="variable_scope variable_op_scope get_variable get_local_variable no_regularizer",
+    ),
+    Row("api.variables.store", into=_SCOPE, names="_get_default_variable_store=default_store"),
+    Row("api.variables.templates", into="tf python.ops.template", names="make_template"),
+    Row("api.variables.templates", into="python.ops.template", names="Template"),
 ]
