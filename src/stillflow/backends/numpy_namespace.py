@@ -165,3 +165,21 @@ def relu(x: Array) -> Array:
 def where_positive(x: Array, values: Array) -> Array:
     """`values * (x > 0)`, for arrays of one shape."""
     return values * (x > 0)
+
+
+def accurate_sum(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    """For floats. NumPy adds pairwise only along the innermost axis, so long or narrow sums get a wider total."""
+    if x.size < 1 << 16 and x.itemsize > 2:
+        return np.add.reduce(x, axis, None, None, keepdims)
+    return np.add.reduce(x, axis, np.promote_types(x.dtype, np.float64), None, keepdims).astype(x.dtype, copy=False)
+
+
+def subtract_product(x: Array, y: Array, factor: Array) -> None:
+    """In place, `x -= y * factor`."""
+    x -= y * factor
+
+
+def scale_and_add(x: Array, factor: Array, y: Array) -> None:
+    """In place, `x = x * factor + y`."""
+    x *= factor
+    x += y

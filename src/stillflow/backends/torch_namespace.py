@@ -152,3 +152,23 @@ def cumsum(x: Array, axis: int) -> Array:
 
 def cumprod(x: Array, axis: int) -> Array:
     return torch.cumprod(x, axis, dtype=x.dtype)
+
+
+relu = torch.relu
+
+
+def where_positive(x: Array, values: Array) -> Array:
+    return torch.ops.aten.leaky_relu_backward(values, x, 0, False) if x.is_floating_point() else values * (x > 0)
+
+
+def accurate_sum(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    """PyTorch adds in a cascade along every axis."""
+    return sum(x, axis, keepdims)
+
+
+def subtract_product(x: Array, y: Array, factor: Array) -> None:
+    x.addcmul_(y, factor, value=-1)
+
+
+def scale_and_add(x: Array, factor: Array, y: Array) -> None:
+    torch.addcmul(y, x, factor, out=x)
