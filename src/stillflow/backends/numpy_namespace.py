@@ -183,3 +183,6 @@ def scale_and_add(x: Array, factor: Array, y: Array) -> None:
     """In place, `x = x * factor + y`."""
     x *= factor
     x += y
+
+
+fmax, fmin = np.fmax, np.fmin

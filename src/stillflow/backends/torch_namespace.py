@@ -172,3 +172,6 @@ def subtract_product(x: Array, y: Array, factor: Array) -> None:
 
 def scale_and_add(x: Array, factor: Array, y: Array) -> None:
     torch.addcmul(y, x, factor, out=x)
+
+
+fmax, fmin = torch.fmax, torch.fmin

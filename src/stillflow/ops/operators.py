@@ -15,10 +15,11 @@ from stillflow.ops import Tensor, raw
 def true_divide(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
     """Python 3's division: integers become floats that are wide enough for them."""
     _check_same_dtype(x, y)
-    if x.dtype.is_integer:
-        wide = dtypes.float32 if x.dtype.size <= 2 else dtypes.float64
-        x, y = raw.Cast(x, DstT=wide), raw.Cast(y, DstT=wide)
-    return raw.RealDiv(x, y, name=name)
+    return raw.RealDiv(_inexact(x), _inexact(y), name=name)
+
+
+def _inexact(x: Tensor) -> Tensor:
+    return raw.Cast(x, DstT=dtypes.float32 if x.dtype.size <= 2 else dtypes.float64) if x.dtype.is_integer else x
 
 
 def classic_divide(x: Tensor, y: Tensor, name: str | None = None) -> Tensor:
@@ -45,7 +46,7 @@ def _add(x: Tensor, y: Tensor, name: str) -> Tensor:
     return (raw.Add if x.dtype.base_dtype is dtypes.string else raw.AddV2)(x, y, name=name)
 
 
-def _xor(x: Tensor, y: Tensor, name: str) -> Tensor:
+def exclusive_or(x: Any, y: Any, name: str | None) -> Tensor:
     return raw.LogicalAnd(raw.LogicalOr(x, y), raw.LogicalNot(raw.LogicalAnd(x, y)), name=name)
 
 
@@ -67,7 +68,7 @@ _BINARY: dict[str, str | Callable[..., Tensor]] = {
     "matmul": matmul,
     "and": "LogicalAnd",
     "or": "LogicalOr",
-    "xor": _xor,
+    "xor": exclusive_or,
 }
 
 
@@ -97,15 +98,17 @@ def binary_operator(name: str, x: Any, y: Any, reflected: bool = False) -> Any:
 
 def _sparse_by_dense(name: str, x: SparseTensor, dense: Any, scope: str) -> SparseTensor:
     values, dense = x.values, convert_to_tensor(dense, x.dtype, "y")
-    if name == "truediv" and x.dtype.is_integer:
-        wide = dtypes.float32 if x.dtype.size <= 2 else dtypes.float64
-        values, dense = raw.Cast(values, DstT=wide), raw.Cast(dense, DstT=wide)
+    if name == "truediv":
+        values, dense = _inexact(values), _inexact(dense)
     build = raw.SparseDenseCwiseMul if name == "mul" else raw.SparseDenseCwiseDiv
     return SparseTensor(x.indices, build(x.indices, values, x.dense_shape, dense, name=scope), x.dense_shape)
 
 
+def magnitude(x: Any, name: str | None = None) -> Tensor:
+    with name_scope(name, "Abs", [x]) as scope:
+        x = convert_to_tensor(x, name="x")
+        return raw.ComplexAbs(x, Tout=x.dtype.real_dtype, name=scope) if x.dtype.is_complex else raw.Abs(x, name=scope)
+
+
 def unary_operator(name: str, x: Any) -> Tensor:
-    x = convert_to_tensor(x)
-    if name == "abs" and x.dtype.is_complex:
-        return raw.ComplexAbs(x, Tout=x.dtype.real_dtype, name="Abs")
-    return getattr(raw, {"neg": "Neg", "abs": "Abs", "invert": "LogicalNot"}[name])(x)
+    return magnitude(x) if name == "abs" else getattr(raw, {"neg": "Neg", "invert": "LogicalNot"}[name])(x)

@@ -1,9 +1,16 @@
 """The bases of ops that work element by element."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from stillflow.ops import Array, Namespace, Op, Shape, Spec
+from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, op
+from stillflow.ops.gradient_helpers import conjugate, unbroadcast
+
+# `@op` with the signatures that most of these ops have.
+unary = functools.partial(op, "x: T", "y: T", on="size", fresh=True)
+binary = functools.partial(op, "x: T, y: T", "z: T", on="size", fresh=True)
+gradient_of_output = functools.partial(op, "y: T, dy: T", "z: T", on="size", fresh=True)
 
 
 class Elementwise(Op):
@@ -22,3 +29,27 @@ class Elementwise(Op):
 
     def bind(self, xp: Namespace, constants: list[Any]) -> Callable[..., Any] | None:
         return getattr(xp, self.function) if type(self).kernel is Elementwise.kernel else None
+
+
+class Unary(Elementwise):
+    """A function y of x that is analytic, if it takes complex numbers."""
+
+    def chain(self, x: Tensor, y: Tensor, dy: Tensor) -> Tensor:
+        """`dy` times the derivative. `x` and `y` are already conjugated."""
+        raise NotImplementedError
+
+    def grad(self, node: Operation, dy: Tensor) -> Tensor:
+        return self.chain(conjugate(node.inputs[0]), conjugate(node.outputs[0]), dy)
+
+
+class Binary(Elementwise):
+    """A function z of x and y that is analytic, if it takes complex numbers."""
+
+    def chain(self, x: Tensor, y: Tensor, z: Tensor, dz: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        """`dz` times each partial derivative, in the shape of z. `x`, `y` and `z` are already conjugated."""
+        raise NotImplementedError
+
+    def grad(self, node: Operation, dz: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        x, y = node.inputs
+        dx, dy = self.chain(conjugate(x), conjugate(y), conjugate(node.outputs[0]), dz)
+        return None if dx is None else unbroadcast(dx, x, y), None if dy is None else unbroadcast(dy, y, x)
