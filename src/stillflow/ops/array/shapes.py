@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +31,19 @@ class ShapeOp(_OfShape):
         return np.array(input.shape, self.out_type.numpy)
 
     def known_values(self, node: Operation, inputs: list[Known]) -> Sequence[Known] | None:
-        shape = node.inputs[0].static_shape
-        return None if shape.dims is None else [np.array(shape.dims, self.out_type.numpy if shape.is_known else object)]
+        return [
+            None if shape.dims is None else np.array(shape.dims, self.out_type.numpy if shape.is_known else object)
+            for shape in (tensor.static_shape for tensor in node.inputs)
+        ]
+
+
+@op("input: N*T", "output: N*out_type", out_type=INDEX, fresh=True)
+class ShapeN(ShapeOp):
+    def shape_rule(self, input: Any) -> Any:
+        return [Shape([each.shape.rank]) for each in input]
+
+    def kernel(self, xp: Namespace, input: list[Array]) -> list[Array]:
+        return [np.array(each.shape, self.out_type.numpy) for each in input]
 
 
 @op("input: T", "output: out_type", out_type=INDEX, fresh=True)
@@ -101,6 +113,19 @@ def _infer_around_zeros(old: Sequence[int], new: list[int]) -> list[int]:
     """For an empty tensor, -1 stands for what the other sizes that are not zero leave over."""
     missing = math.prod(filter(None, old)) // math.prod(size for size in new if size > 0)
     return [missing if size == -1 else size for size in new]
+
+
+@op("s0: T, s1: T", "r0: T", T=INDEX, static="s0 s1", on="numpy", fresh=True)
+class BroadcastArgs(Op):
+    def shape_rule(self, s0: Spec, s1: Spec) -> Shape:
+        first, second = s0.shape.with_rank(1)[0], s1.shape.with_rank(1)[0]
+        return Shape([None if first is None or second is None else max(first, second)])
+
+    def kernel(self, xp: Namespace, s0: list[int], s1: list[int]) -> Array:
+        try:
+            return np.array(np.broadcast_shapes(s0, s1), self.T.numpy)
+        except ValueError:
+            raise invalid(f"Incompatible shapes: {s0} vs. {s1}") from None
 
 
 @op("s0: T, s1: T", "r0: T, r1: T", T=INDEX, static="s0 s1", on="numpy")

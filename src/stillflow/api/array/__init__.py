@@ -1,0 +1,1 @@
+"""Making, describing and rearranging tensors."""

@@ -1,0 +1,91 @@
+"""Joining tensors, and taking them apart."""
+
+from typing import Any
+
+import numpy as np
+
+from stillflow.api.array.old_calls import also_called_as
+from stillflow.graph import dtypes
+from stillflow.graph.conversion import convert_to_tensor
+from stillflow.graph.scopes import name_scope
+from stillflow.graph.tensor_shape import Dimension
+from stillflow.ops import Tensor, raw
+
+
+def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
+    if axis == 0:
+        try:
+            return convert_to_tensor(values, name=name)
+        except (TypeError, ValueError):
+            pass  # The op's own error says more.
+    return raw.Pack(values, axis=axis, name=name)
+
+
+def unstack(value: Any, num: int | None = None, axis: int = 0, name: str | None = "unstack") -> list[Tensor]:
+    if num is None:
+        value = convert_to_tensor(value)
+        num = value.static_shape[axis]
+    if num is None:
+        raise ValueError(f"Cannot infer num from shape {value.shape}")
+    return raw.Unpack(value, num=num, axis=axis, name=name)
+
+
+def pack(values: Any, axis: int = 0, name: str | None = "pack") -> Tensor:
+    return stack(values, axis, name)
+
+
+def unpack(value: Any, num: int | None = None, axis: int = 0, name: str | None = "unpack") -> list[Tensor]:
+    return unstack(value, num, axis, name)
+
+
+def parallel_stack(values: Any, name: str | None = "parallel_stack") -> Tensor:
+    with name_scope(name, "parallel_stack", values):
+        stacked = raw.Pack(values, name="ParallelConcat")
+    stacked.shape.assert_is_fully_defined()
+    return stacked
+
+
+def _old_concat(concat_dim: Any, values: Any, name: str | None = "concat") -> Tensor:
+    return concat_v2(values, concat_dim, name)
+
+
+@also_called_as(_old_concat, "concat_dim", axis_first=True)
+def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
+    return concat_v2(values, axis, name)
+
+
+def concat_v2(values: Any, axis: Any, name: str | None = "concat_v2") -> Tensor:
+    if not isinstance(values, list | tuple):
+        values = [values]
+    if len(values) != 1:
+        return raw.ConcatV2(values, axis, name=name)
+    with name_scope(name, "concat", values):
+        convert_to_tensor(axis, name="concat_dim").static_shape.with_rank(0)
+        return raw.Identity(values[0], name=name)
+
+
+def _old_split(split_dim: Any, num_split: int, value: Any, name: str | None = "split") -> list[Tensor]:
+    return raw.Split(split_dim, value, num_split=num_split, name=name)
+
+
+@also_called_as(_old_split, "split_dim num_split", axis_first=True)
+def split(
+    value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str | None = "split"
+) -> list[Tensor]:
+    if isinstance(num_or_size_splits, int | np.integer | Dimension):
+        return raw.Split(axis, value, num_split=num_or_size_splits, name=name)
+    return split_v(value, num_or_size_splits, axis, num, name)
+
+
+def split_v(
+    value: Any, size_splits: Any, split_dim: Any = 0, num: int | None = None, name: str | None = "split_v"
+) -> list[Tensor]:
+    with name_scope(name, "split_v", [value, size_splits]) as scope:
+        sizes = convert_to_tensor(size_splits, name="size_splits", preferred_dtype=dtypes.int32)
+        if sizes.static_shape.rank == 0:
+            raise ValueError(f"Rank-0 tensors are not supported as the sizes of a split: {size_splits!r}")
+        if num is None:
+            num = sizes.static_shape[0]
+        if num is None:
+            raise ValueError(f"Cannot infer num from shape {size_splits}")
+        return raw.SplitV(value, sizes, split_dim, num_split=num, name=scope)
