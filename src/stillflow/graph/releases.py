@@ -36,7 +36,9 @@ class Change(enum.Enum):
     LAST_RNN_STATE_ONLY = (0, 7), "rnn and the decoders return the last state, not one for each step"
     TENSOR_IS_NO_BOOL = (0, 8), "`if tensor:` raises"
     STRICT_FEED_SHAPES = (0, 8), "a feed must fit the static shape"
+    BIDIRECTIONAL_STATES = (0, 8), "bidirectional_rnn returns both final states beside the outputs"
     TUPLE_RNN_STATE = (0, 11), "state_is_tuple is on by default"
+    NESTED_DIRECTION_SCOPES = (0, 11), "the scopes of two directions are `BiRNN/FW`, not `BiRNN_FW`"
     SCOPE_TAKES_DEFAULT_NAME = (0, 11), "variable_scope's second argument is `default_name`, not `reuse`"
     ROUND_TO_EVEN = (0, 12), "tf.round takes halves to the even neighbour"
     SVD_FULL_MATRICES_FIRST = (0, 12), "tf.svd takes full_matrices before compute_uv"
@@ -48,10 +50,15 @@ class Change(enum.Enum):
     SUMMED_SPARSE_DUPLICATES = (1, 0), "optimizers sum repeated rows before a sparse update"
     SLOTS_IN_VARIABLE_SCOPES = (1, 0), "slots follow variable scopes and their reuse, not name scopes"
     NO_DEBIAS_BY_DEFAULT = (1, 0), "the moving average of a tensor is not debiased"
+    SEQUENCE_LOSS_LABELS_FIRST = (1, 0), "a softmax_loss_function takes the labels before the logits"
+    RECURRENT_DROPOUT = (1, 1), "DropoutWrapper takes state_keep_prob where seed was, and varies its seed by use"
+    SEQUENCE_LOSS_KEYWORDS = (1, 2), "a softmax_loss_function is called with keywords"
     KERNEL_AND_BIAS_NAMES = (1, 2), "RNN variables are `kernel` and `bias`"
-    REPEATED_CELL_SHARES_WEIGHTS = (1, 2), "one cell object repeated in MultiRNNCell has one set of weights"
+    CELLS_ARE_LAYERS = (1, 2), "a cell keeps the variables of its first call, and takes no input_size"
     DROPOUT_SPARES_LSTM_MEMORY = (1, 4), "DropoutWrapper leaves an LSTM's memory alone"
+    CELLS_BUILD_WEIGHTS = (1, 5), "the stock cells make their variables in `build`, not in `call`"
     UNIFORM_ORTHOGONAL = (1, 8), "the orthogonal initialiser draws uniformly"
+    CONSTANT_ASSERTIONS_FAIL_EARLY = (1, 15), "a failing comparison of constants raises while the graph is built"
 
     def __bool__(self) -> bool:
         return _current >= self.value[0]
