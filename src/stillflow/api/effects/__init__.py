@@ -1,1 +1,1 @@
-"""Assertions, printing, Python functions and whole files."""
+"""Printing, Python functions and whole files."""

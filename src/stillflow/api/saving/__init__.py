@@ -1,0 +1,1 @@
+"""`Saver`, checkpoints and exported graphs."""

@@ -1,0 +1,235 @@
+"""`tf.train.Saver`."""
+
+from __future__ import annotations
+
+import numbers
+import os
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from stillflow.api.platform import logs
+from stillflow.api.saving import meta_graphs, state
+from stillflow.api.saving.saver_ops import add_saver_ops, by_saved_name
+from stillflow.formats import checkpoints, messages
+from stillflow.formats.paths import AnyPath, local_path
+from stillflow.graph.errors import InvalidArgumentError, NotFoundError, NotInStillflowError, OpError
+from stillflow.graph.keys import GraphKeys
+from stillflow.graph.scopes import get_collection
+from stillflow.runtime.session import Session
+
+_Saved = tuple[str, float]  # a prefix and when it was saved
+
+
+class Saver:
+    """Saves and restores variables, and keeps a folder's newest checkpoints."""
+
+    def __init__(
+        self,
+        var_list: Any = None,
+        reshape: bool = False,
+        sharded: bool = False,  # There is a shard for each device, so one.
+        max_to_keep: int | None = 5,
+        keep_checkpoint_every_n_hours: float = 10000.0,
+        name: str | None = None,
+        restore_sequentially: bool = False,  # Tensors are always read one at a time.
+        saver_def: Any = None,
+        builder: Any = None,
+        defer_build: bool = False,
+        allow_empty: bool = False,
+        write_version: int = messages.SaverDef.V2,
+        pad_step_number: bool = False,
+        save_relative_paths: bool = False,
+        filename: str | None = None,
+    ) -> None:
+        if defer_build and var_list:
+            raise ValueError("If `var_list` is provided then build cannot be deferred.")
+        if builder is not None:
+            raise NotInStillflowError("a Saver with a builder of its own")
+        if write_version != messages.SaverDef.V2:
+            raise NotInStillflowError("writing single-file (V1) checkpoints")
+        self.saver_def = None if saver_def is None else messages.adopt(messages.SaverDef, saver_def)
+        self._var_list = var_list
+        self._reshape = reshape
+        self._sharded = sharded
+        self._max_to_keep = max_to_keep
+        self._keep_checkpoint_every_n_hours = keep_checkpoint_every_n_hours
+        self._name = name
+        self._allow_empty = allow_empty
+        self._pad_step_number = pad_step_number
+        self._save_relative_paths = save_relative_paths
+        self._filename = filename
+        self._is_built = False
+        self._last_checkpoints: list[_Saved] = []
+        if not defer_build:
+            self.build()
+
+    def build(self) -> None:
+        if self._is_built:
+            return
+        if self.saver_def is None:
+            if self._var_list is None:
+                self._var_list = get_collection(GraphKeys.GLOBAL_VARIABLES) + get_collection(GraphKeys.SAVEABLE_OBJECTS)
+            if variables := by_saved_name(self._var_list):
+                self.saver_def = add_saver_ops(variables, self._reshape, self._name, self._filename)
+                self.saver_def.sharded = self._sharded
+                self.saver_def.max_to_keep = self._max_to_keep or 0
+                self.saver_def.keep_checkpoint_every_n_hours = self._keep_checkpoint_every_n_hours or 0
+            elif not self._allow_empty:
+                raise ValueError("No variables to save")
+        elif not (self.saver_def.save_tensor_name and self.saver_def.restore_op_name):
+            raise ValueError(f"saver_def must specify the save_tensor_name and the restore_op_name: {self.saver_def}")
+        self._is_built = True
+        self._last_kept_for_good = time.time()
+
+    def save(
+        self,
+        sess: Session,
+        save_path: AnyPath,
+        global_step: Any = None,
+        latest_filename: str | None = None,
+        meta_graph_suffix: str = "meta",
+        write_meta_graph: bool = True,
+        write_state: bool = True,
+        strip_default_attrs: bool = False,
+        save_debug_info: bool = False,
+    ) -> str | None:
+        """Returns the checkpoint's prefix. The state file names it only once it is whole, and pruning comes last."""
+        self._check_built()
+        if not isinstance(sess, Session):
+            raise TypeError(f"'sess' must be a Session; {sess}")
+        if os.path.dirname(latest_filename or ""):
+            raise ValueError("'latest_filename' must not contain path components")
+        if save_debug_info:
+            raise NotInStillflowError("save_debug_info")
+        prefix = local_path(save_path) + self._step_suffix(sess, global_step)
+        state_path = state.state_path(os.path.dirname(prefix), latest_filename)
+        if prefix == state_path:
+            raise ValueError(f"'latest_filename' collides with 'save_path': {prefix!r}")
+        if self.saver_def is None:
+            return None
+        sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: os.fsencode(prefix)})
+        if write_meta_graph:
+            with sess.graph.as_default():
+                meta_path = state.meta_path(prefix, meta_graph_suffix)
+                self.export_meta_graph(meta_path, strip_default_attrs=strip_default_attrs)
+        if write_state:
+            self._record(prefix, state_path, meta_graph_suffix)
+        return prefix
+
+    def _step_suffix(self, sess: Session, global_step: Any) -> str:
+        if global_step is None:
+            return ""
+        step = int(global_step if isinstance(global_step, numbers.Integral) else sess.run(global_step).item())
+        return f"-{step:08}" if self._pad_step_number else f"-{step}"
+
+    def _record(self, prefix: str, state_path: str, meta_graph_suffix: str) -> None:
+        limit = self.as_saver_def().max_to_keep
+        # Another spelling of the same prefix must not be left in the list, where it would be pruned.
+        index = _real_index(prefix)
+        saved = [*(each for each in self._last_checkpoints if _real_index(each[0]) != index), (prefix, time.time())]
+        expired = saved.pop(0) if 0 < limit < len(saved) else None
+        folder, paths = os.path.dirname(prefix), [path for path, _ in saved] if limit else [prefix]
+        listing = state.generate_checkpoint_state_proto(folder, prefix, paths)
+        if self._save_relative_paths:
+            listing.all_model_checkpoint_paths[:] = [state.seen_from(folder, path) for path in paths]
+            listing.model_checkpoint_path = listing.all_model_checkpoint_paths[-1]
+        checkpoints.write_state(state_path, listing)
+        self._last_checkpoints = saved if limit else []
+        if expired is not None:
+            self._prune(*expired, meta_graph_suffix)
+
+    def _prune(self, prefix: str, saved_at: float, meta_graph_suffix: str) -> None:
+        interval = self.as_saver_def().keep_checkpoint_every_n_hours * 3600
+        if saved_at > self._last_kept_for_good + interval:
+            self._last_kept_for_good += interval
+            return
+        try:
+            state.remove_checkpoint(prefix, meta_graph_suffix=meta_graph_suffix)
+        except OpError as error:
+            logs.warning("The old checkpoint %s could not be removed: %s", prefix, error)
+
+    def restore(self, sess: Session, save_path: AnyPath | None) -> None:
+        self._check_built()
+        if self.saver_def is None:
+            return
+        if save_path is None:
+            raise ValueError("Can't load save_path when it is None.")
+        prefix = local_path(save_path)
+        if not state.checkpoint_exists(prefix):
+            raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}")
+        logs.info("Restoring parameters from %s", prefix)
+        try:
+            sess.run(self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: os.fsencode(prefix)})
+        except (NotFoundError, InvalidArgumentError) as error:
+            raise type(error)(None, error.op, f"Restoring from checkpoint failed{_target(error)}: {error}") from None
+
+    def _check_built(self) -> None:
+        if not self._is_built:
+            raise RuntimeError("`build()` should be called before save or restore if defer_build==True")
+
+    def export_meta_graph(
+        self,
+        filename: AnyPath | None = None,
+        collection_list: Iterable[str] | None = None,
+        as_text: bool = False,
+        export_scope: str | None = None,
+        clear_devices: bool = False,
+        clear_extraneous_savers: bool = False,
+        strip_default_attrs: bool = False,
+        save_debug_info: bool = False,
+    ) -> Any:
+        return meta_graphs.export_meta_graph(
+            filename,
+            saver_def=self.saver_def,
+            collection_list=collection_list,
+            as_text=as_text,
+            export_scope=export_scope,
+            clear_devices=clear_devices,
+            clear_extraneous_savers=clear_extraneous_savers,
+            strip_default_attrs=strip_default_attrs,
+            save_debug_info=save_debug_info,
+        )
+
+    @property
+    def last_checkpoints(self) -> list[str]:
+        """The prefixes that are not yet pruned, oldest first."""
+        return [prefix for prefix, _ in self._last_checkpoints]
+
+    def set_last_checkpoints(self, last_checkpoints: Iterable[str]) -> None:
+        """With their times unknown, these are never deleted."""
+        self._last_checkpoints = [(prefix, float("inf")) for prefix in last_checkpoints]
+
+    def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Iterable[_Saved]) -> None:
+        self._last_checkpoints = list(last_checkpoints_with_time)
+
+    def recover_last_checkpoints(self, checkpoint_paths: Iterable[str]) -> None:
+        self._last_checkpoints = [
+            (prefix, saved_at) for prefix in checkpoint_paths for saved_at in state.get_checkpoint_mtimes([prefix])
+        ]
+
+    def as_saver_def(self) -> Any:
+        return self.saver_def
+
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        if export_scope is not None:
+            raise NotInStillflowError("export_scope")
+        return self.saver_def
+
+    @staticmethod
+    def from_proto(saver_def: Any, import_scope: str | None = None) -> Saver:
+        if import_scope is not None:
+            raise NotInStillflowError("import_scope")
+        return Saver(saver_def=saver_def)
+
+
+def _real_index(prefix: str) -> str:
+    return os.path.normcase(os.path.realpath(f"{prefix}.index"))
+
+
+def _target(error: OpError) -> str:
+    """Which variable a failed op was restoring, since its own name, such as "save/Assign_7", does not say."""
+    node = error.op
+    if node is not None and node.type == "EnsureShape":
+        node = node.outputs[0].consumers()[0]
+    return f" for {node.inputs[0].op.name}" if node is not None and node.type.startswith("Assign") else ""

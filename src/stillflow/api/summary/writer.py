@@ -1,0 +1,128 @@
+"""`FileWriter`, and reading its files back."""
+
+from __future__ import annotations
+
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from stillflow.api.saving.meta_graphs import export_meta_graph, shared_graph_def
+from stillflow.formats import messages
+from stillflow.formats.events import EventWriter, read_events
+from stillflow.formats.paths import AnyPath, local_path
+from stillflow.graph.errors import NotInStillflowError
+from stillflow.graph.graph import Graph
+from stillflow.graph.scopes import get_default_graph
+
+
+class FileWriter:
+    """Writes each event to the file at once, which is within any `max_queue` and `flush_secs`."""
+
+    def __init__(
+        self,
+        logdir: AnyPath,
+        graph: Any = None,
+        max_queue: int = 10,
+        flush_secs: float = 120,
+        graph_def: Any = None,
+        filename_suffix: str | None = None,
+        session: Any = None,
+    ) -> None:
+        if session is not None:
+            raise NotInStillflowError("a FileWriter that shares its file with a session's summary writer")
+        self._logdir, self._suffix = local_path(logdir), filename_suffix or ""
+        self._events: EventWriter | None = None
+        self._run_tags: set[str] = set()
+        self.reopen()
+        if graph is not None or graph_def is not None:
+            self.add_graph(graph, graph_def=graph_def)
+            if isinstance(graph, Graph):
+                self.add_meta_graph(export_meta_graph(graph=graph))
+            else:
+                self.add_meta_graph(export_meta_graph(graph_def=graph_def if graph is None else graph))
+
+    def get_logdir(self) -> str:
+        return self._logdir
+
+    def add_event(self, event: Any) -> None:
+        events = self._events
+        if events is None:
+            warnings.warn("Attempting to use a closed FileWriter. Events are dropped until `reopen`.", stacklevel=2)
+        else:
+            events.write(event)
+
+    def add_summary(self, summary: Any, global_step: Any = None) -> None:
+        """Takes a `Summary`, or its bytes as a summary op gives them."""
+        if isinstance(summary, bytes):
+            summary = messages.Summary.FromString(summary)
+        self._add(global_step, summary=messages.adopt(messages.Summary, summary))
+
+    def add_session_log(self, session_log: Any, global_step: Any = None) -> None:
+        self._add(global_step, session_log=messages.adopt(messages.SessionLog, session_log))
+
+    def add_graph(self, graph: Any, global_step: Any = None, graph_def: Any = None) -> None:
+        if graph is not None and graph_def is not None:
+            raise ValueError("Please pass only graph, or graph_def (deprecated), but not both.")
+        given = graph_def if graph is None else graph
+        message = shared_graph_def(given) if isinstance(given, Graph) else messages.adopt(messages.GraphDef, given)
+        self._add(global_step, graph_def=message.SerializeToString())
+
+    def add_meta_graph(self, meta_graph_def: Any, global_step: Any = None) -> None:
+        self._add(global_step, meta_graph_def=messages.adopt(messages.MetaGraphDef, meta_graph_def).SerializeToString())
+
+    def add_run_metadata(self, run_metadata: Any, tag: str, global_step: Any = None) -> None:
+        if tag in self._run_tags:
+            raise ValueError(f"The provided tag was already used for this event type: {tag!r}")
+        self._run_tags.add(tag)
+        self._add(global_step, tagged_run_metadata={"tag": tag, "run_metadata": run_metadata.SerializeToString()})
+
+    def _add(self, global_step: Any, **content: Any) -> None:
+        step = 0 if global_step is None else int(np.asarray(global_step).item())
+        self.add_event(messages.Event(wall_time=time.time(), step=step, **content))
+
+    def flush(self) -> None:
+        """No event is ever held back."""
+
+    def close(self) -> None:
+        events, self._events = self._events, None
+        if events is not None:
+            events.close()
+
+    def reopen(self) -> None:
+        """After `close`, starts a new file."""
+        if self._events is None:
+            self._events = EventWriter(self._logdir, self._suffix)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class FileWriterCache:
+    """One writer for each folder."""
+
+    _writers: ClassVar[dict[AnyPath, FileWriter]] = {}
+    _lock = threading.Lock()
+
+    @classmethod
+    def get(cls, logdir: AnyPath) -> FileWriter:
+        with cls._lock:
+            if logdir not in cls._writers:
+                cls._writers[logdir] = FileWriter(logdir, get_default_graph())
+            return cls._writers[logdir]
+
+    @classmethod
+    def clear(cls) -> None:
+        with cls._lock:
+            while cls._writers:
+                cls._writers.popitem()[1].close()
+
+
+def summary_iterator(path: AnyPath) -> Iterator[Any]:
+    return read_events(local_path(path))

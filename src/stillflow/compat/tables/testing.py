@@ -1,0 +1,26 @@
+"""`tf.test`."""
+
+from stillflow.compat.rows import Fallback, Row
+
+_TEST = "test python.platform.test"
+_GOOGLETEST = "python.platform.googletest"
+_UTIL = "python.framework.test_util"
+
+ROWS = [
+    Row("api.testing.case", into=_TEST, names="TestCase=TensorFlowTestCase"),
+    Row("api.testing.case", into=_UTIL, names="TensorFlowTestCase"),
+    Row(
+        "api.testing.environment",
+        into=_TEST,
+        names="""main mock get_temp_dir is_gpu_available gpu_device_name is_built_with_gpu_support
+        is_built_with_cuda=is_built_with_gpu_support is_built_with_rocm=is_built_with_gpu_support""",
+    ),
+    Row("api.testing.environment", into=_UTIL, names="is_gpu_available gpu_device_name"),
+    Row("api.testing.environment", into=_GOOGLETEST, names="main GetTempDir=get_temp_dir"),
+    Fallback("absl.testing.absltest", into=_GOOGLETEST),
+    Row(
+        "api.testing.gradients",
+        into=f"{_TEST} python.ops.gradient_checker",
+        names="compute_gradient compute_gradient_error",
+    ),
+]
