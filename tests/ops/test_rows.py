@@ -38,6 +38,7 @@ def assert_same(got, want, tolerance, what):
         if ours is None:
             continue
         ours = np.array(ours, object) if isinstance(ours, bytes) else np.asarray(ours)
+        theirs = np.asarray(theirs)  # JSON holds a float64 scalar as a plain number.
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), where
         if ours.dtype.kind in "fc":
             limit = tolerance or TOLERANCES[ours.dtype.name]
