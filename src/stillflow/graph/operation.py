@@ -10,6 +10,7 @@ import numpy as np
 from stillflow.graph import hooks, origin, registry
 from stillflow.graph.devices import device_string
 from stillflow.graph.inference import infer_shapes
+from stillflow.graph.origin import Line
 from stillflow.graph.shapes import Shape
 from stillflow.graph.stacks import session_for
 from stillflow.graph.tensor import Tensor
@@ -32,7 +33,7 @@ class Operation:
         self.rule = registry.declaration_of(op_type)(name, attrs)
         self.device = ""
         self.region: Region | None = None
-        self.origin = origin.caller()
+        self._callers = origin.callers()
         self._original_op: Operation | None = None  # for a gradient op, the op that it differentiates
         self._id = 0
         self._outputs = [Tensor(self, index, dtype) for index, dtype in enumerate(self.rule.output_dtypes())]
@@ -48,12 +49,17 @@ class Operation:
         return None if self.region is None else self.region.loop
 
     @property
+    def origin(self) -> Line | None:
+        """The line of the program that made this op."""
+        return self._callers[0] if self._callers else None
+
+    @property
     def node_def(self) -> Any:
         return hooks.to_node_def(self)
 
     @property
     def traceback(self) -> list[tuple[str, int, str, str]]:
-        return [] if self.origin is None else [(*self.origin, origin.source_of(self.origin))]
+        return [(*line, origin.source_of(line)) for line in reversed(self._callers)]
 
     def values(self) -> tuple[Tensor, ...]:
         return tuple(self._outputs)
@@ -71,10 +77,13 @@ class Operation:
 
     def describe(self) -> str:
         """Which op this is and where the program made it, for error messages."""
-        text = f"[[node {self.name} ({self.type})]] was made at:\n{origin.describe(self.origin)}"
+        text = f"[[node {self.name} ({self.type})]] was made at:\n{self._call_stack()}"
         if (forward := self._original_op) is not None:
-            text += f"\nas the gradient of {forward.name} ({forward.type}), made at:\n{origin.describe(forward.origin)}"
+            text += f"\nas the gradient of {forward.name} ({forward.type}), made at:\n{forward._call_stack()}"
         return text
+
+    def _call_stack(self) -> str:
+        return "\n".join(map(origin.describe, reversed(self._callers))) or origin.describe(None)
 
     def _set_device(self, device: Any) -> None:
         self.device = device_string(device)

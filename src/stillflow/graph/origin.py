@@ -12,6 +12,7 @@ from types import FrameType
 
 Line = tuple[str, int, str]  # file, line number, function
 
+_MOST_LINES = 3  # One line inside a helper such as `conv_layer` does not say which call made the op.
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), "<frozen ")
 
@@ -29,19 +30,19 @@ def _owner(filename: str) -> _Owner:
     return _Owner.LIBRARY if filename.startswith(_LIBRARIES) else _Owner.PROGRAM
 
 
-def caller() -> Line | None:
-    """The innermost line of the program itself or, failing that, of a library such as Keras."""
+def callers() -> list[Line]:
+    """The innermost few lines of the program itself, innermost first, or else one of a library such as Keras."""
     frame: FrameType | None = sys._getframe(1)
-    found = None
-    while frame is not None:
+    found: list[FrameType] = []
+    in_library = None
+    while frame is not None and len(found) < _MOST_LINES:
         owner = _owner(frame.f_code.co_filename)
         if owner is _Owner.PROGRAM:
-            found = frame
-            break
-        if owner is _Owner.LIBRARY and found is None:
-            found = frame
+            found.append(frame)
+        elif owner is _Owner.LIBRARY and in_library is None:
+            in_library = frame
         frame = frame.f_back
-    return None if found is None else (found.f_code.co_filename, found.f_lineno, found.f_code.co_name)
+    return [(each.f_code.co_filename, each.f_lineno, each.f_code.co_name) for each in found or [in_library] if each]
 
 
 def source_of(line: Line) -> str:
