@@ -74,23 +74,22 @@ def eye(
     name: str | None = None,
 ) -> Tensor:
     with name_scope(name, "eye", [num_rows, num_columns, batch_shape]):
-
-        def batch_of(*sizes: Any) -> Tensor:
-            matrix = convert_to_tensor([cast(size, dtypes.int32) for size in map(_whole_number, sizes)])
-            return matrix if batch_shape is None else raw.ConcatV2([cast(batch_shape, dtypes.int32), matrix], 0)
-
+        if isinstance(batch_shape, list | tuple):
+            batch_shape = list(map(_eye_size, batch_shape))
+        batch = cast(() if batch_shape is None else batch_shape, dtypes.int32)
+        rows = _eye_size(num_rows)
         if num_columns is None:
-            return raw.MatrixDiag(ones(batch_of(num_rows), dtype), name="diag")
-        rows, columns = cast(num_rows, dtypes.int32), cast(num_columns, dtypes.int32)
-        diagonal = ones(batch_of(raw.Minimum(rows, columns)), dtype)
-        return raw.MatrixSetDiag(zeros(batch_of(num_rows, num_columns), dtype), diagonal, name="set_diag")
+            return raw.MatrixDiag(ones(raw.ConcatV2([batch, [rows]], 0), dtype), name="diag")
+        columns = _eye_size(num_columns)
+        diagonal = ones(raw.ConcatV2([batch, [raw.Minimum(rows, columns)]], 0), dtype)
+        return raw.MatrixSetDiag(zeros(raw.ConcatV2([batch, [rows, columns]], 0), dtype), diagonal, name="set_diag")
 
 
-def _whole_number(size: Any) -> Tensor:
+def _eye_size(size: Any) -> Tensor:
     tensor = convert_to_tensor(size)
     if not tensor.dtype.is_integer:
-        raise TypeError(f"num_rows and num_columns must be positive integer values, not {size!r}.")
-    return tensor
+        raise TypeError(f"The sizes of tf.eye must be positive integer values, not {size!r}.")
+    return raw.Reshape(cast(tensor, dtypes.int32), [])
 
 
 def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str | None = "range") -> Tensor:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stillflow.api.array.old_calls import also_called_as
+from stillflow.api.array.old_calls import also_called_as, is_axis
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
@@ -49,7 +49,11 @@ def _old_concat(concat_dim: Any, values: Any, name: str | None = "concat") -> Te
     return concat_v2(values, concat_dim, name)
 
 
-@also_called_as(_old_concat, "concat_dim", axis_first=True)
+def _has_axis_first(first: Any = None, second: Any = None, /, *others: Any, **keywords: Any) -> bool:
+    return is_axis(first) and not is_axis(keywords.get("axis", second))
+
+
+@also_called_as(_old_concat, "concat_dim", when=_has_axis_first)
 def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
     return concat_v2(values, axis, name)
 
@@ -68,7 +72,7 @@ def _old_split(split_dim: Any, num_split: int, value: Any, name: str | None = "s
     return raw.Split(split_dim, value, num_split=num_split, name=name)
 
 
-@also_called_as(_old_split, "split_dim num_split", axis_first=True)
+@also_called_as(_old_split, "split_dim num_split", when=lambda first=None, /, *_, **__: is_axis(first))
 def split(
     value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str | None = "split"
 ) -> list[Tensor]:

@@ -47,7 +47,7 @@ class Bitcast(Op):
 
     def kernel(self, xp: Namespace, input: Array) -> Array:
         shape = self._recast(Shape(input.shape))
-        return np.ravel(input).view(self.type.numpy).reshape(shape.dims)  # type: ignore[arg-type]
+        return np.ravel(input).view(self.type.numpy).reshape(shape.dims)
 
     def _recast(self, shape: Shape) -> Shape:
         old, new = self.T.size, self.type.size

@@ -61,7 +61,7 @@ class Range(Op):
         start, limit, delta = single(start, "start"), single(limit, "limit"), single(delta, "delta")
         length, dtype = self._length(start, limit, delta), self.Tidx.numpy
         if self.Tidx.is_integer:
-            return np.arange(start, limit, delta, dtype)
+            return np.arange(start, limit, delta, dtype=dtype)
         # TensorFlow adds `delta` again and again, and its rounding shows in long ranges.
         steps = np.full(length, delta, dtype)
         steps[:1] = start

@@ -11,7 +11,7 @@ from stillflow.graph.composites import IndexedSlices
 from stillflow.graph.dtypes import INDEX, int32
 from stillflow.graph.inference import Known
 from stillflow.graph.shapes import Dim, merge_dims, normalize_axis, total
-from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
+from stillflow.ops import UNKNOWN, Array, DType, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.array.inputs import known_scalar, single
 from stillflow.ops.gradient_helpers import shape_of, zeros_for_missing
 from stillflow.ops.sparse_gradients import densify
@@ -36,12 +36,17 @@ class Pack(Op):
             raise invalid(f"Shapes of all inputs must match: {_list_shapes(values)}") from None
 
     def known_values(self, node: Operation, inputs: list[Known]) -> Sequence[Known] | None:
-        if self.T in INDEX:  # Scalars with and without gaps only stack when all are objects.
-            inputs = [None if known is None else known.astype(object) for known in inputs]
+        if self.T in INDEX and node.outputs[0].static_shape.rank == 1:
+            return [_partly_known_vector(inputs, self.T)]
         return super().known_values(node, inputs)
 
     def grad(self, node: Operation, dy: Tensor) -> list[Tensor]:
         return raw.Unpack(dy, num=self.N, axis=self.axis)
+
+
+def _partly_known_vector(scalars: list[Known], dtype: DType) -> Known:
+    entries = [None if known is None else known.item() for known in scalars]
+    return np.array(entries, object if None in entries else dtype.numpy)
 
 
 def _list_shapes(values: list[Array]) -> str:
@@ -85,10 +90,10 @@ class ConcatV2(Op):
         return others.with_dim(along, total(shape[along] for shape in shapes))
 
     def kernel(self, xp: Namespace, values: list[Array], axis: Any) -> Array:
+        if type(axis) is not int:
+            axis = int(single(axis, "The axis"))
         try:
-            return xp.concatenate(values, axis + 0)  # To NumPy, an axis of None would mean "flatten".
-        except TypeError:
-            return xp.concatenate(values, single(axis, "The axis") + 0)
+            return xp.concatenate(values, axis)
         except (ValueError, RuntimeError):
             normalize_axis(axis, values[0].ndim)
             raise invalid(f"ConcatOp : Dimensions of inputs should match: {_list_shapes(values)}") from None

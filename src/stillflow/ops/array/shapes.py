@@ -115,6 +115,11 @@ def _infer_around_zeros(old: Sequence[int], new: list[int]) -> list[int]:
     return [missing if size == -1 else size for size in new]
 
 
+@op("input: T", "output: T", forwards=True)
+class GuaranteeConst(Op):
+    """A promise to TensorFlow's compiler, which changes no value."""
+
+
 @op("s0: T, s1: T", "r0: T", T=INDEX, static="s0 s1", on="numpy", fresh=True)
 class BroadcastArgs(Op):
     def shape_rule(self, s0: Spec, s1: Spec) -> Shape:

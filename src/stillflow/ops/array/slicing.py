@@ -32,7 +32,7 @@ class Slice(Op):
     def kernel(self, xp: Namespace, input: Array, begin: list[int], size: list[int]) -> Array:
         if not len(begin) == len(size) == input.ndim:
             raise invalid(f"Expected begin and size to be 1-D tensors of size {input.ndim}, but got {begin} and {size}")
-        index = []
+        index: list[slice] = []
         for whole, start, length in zip(input.shape, begin, size):
             stop = whole if length == -1 else start + length
             if not 0 <= start <= whole:
