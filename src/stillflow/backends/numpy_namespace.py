@@ -105,9 +105,14 @@ def take(x: Array, indices: Array, axis: int) -> Array:
 def add_rows(x: Array, rows: Array, updates: Array) -> None:
     """In place, `x[rows[i]] += updates[i]` for each i of a vector; repeated rows add up."""
     if x.ndim > 1 and len(set(rows.tolist())) == len(rows):
-        x[rows] += updates
-    else:
-        combine_rows(np.add, x, rows, updates)
+        sums = x.take(rows, 0)
+        sums += updates
+        x[rows] = sums
+        return
+    if x.dtype == np.float32 and x.ndim > 1 and x.shape[-1] % 2 == 0 and x.flags.c_contiguous:
+        # The cost goes by the number of elements, so floats are added in pairs.
+        x, updates = x.view(np.complex64), np.ascontiguousarray(updates, x.dtype).view(np.complex64)
+    combine_rows(np.add, x, rows, updates)
 
 
 def combine_rows(function: np.ufunc, x: Array, rows: Array, updates: Array) -> None:

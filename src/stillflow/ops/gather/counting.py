@@ -1,7 +1,5 @@
 """Ops that find the distinct elements of a tensor, or count them."""
 
-from typing import Any
-
 import numpy as np
 
 from stillflow.graph.dtypes import INDEX, float32, float64, int32
@@ -23,9 +21,11 @@ class Unique(Op):
     def kernel(self, xp: Namespace, x: Array) -> list[Array]:
         if x.ndim != 1:
             raise invalid("unique expects a 1D vector.")
-        seen: dict[Any, int] = {}
-        positions = [seen.setdefault(item, len(seen)) for item in x.tolist()]
-        return [np.fromiter(seen, x.dtype, len(seen)), np.fromiter(positions, self.out_idx.numpy, len(x))]
+        _, firsts, positions = np.unique(x, return_index=True, return_inverse=True, equal_nan=False)
+        order = firsts.argsort()
+        renumbered = np.empty(len(order), self.out_idx.numpy)
+        renumbered[order] = np.arange(len(order))
+        return [x[firsts[order]], renumbered[positions]]
 
 
 @op("x: T", "y: T, idx: out_idx, count: out_idx", out_idx=INDEX, on="numpy", fresh=True)

@@ -23,8 +23,8 @@ def _largest(x: Array, k: int) -> Array:
         # Only the winners need sorting, unless there is a tie for the last place.
         winners = np.flatnonzero(~(x < np.partition(x, width - k)[:, width - k, None]))
         if len(winners) == height * k:
-            winners = winners.reshape(height, k)
-            return np.take_along_axis(winners % width, _descending(x.take(winners)), 1)
+            by_row = winners.reshape(height, k)
+            return np.take_along_axis(by_row % width, _descending(x.take(by_row)), 1)
     return _descending(x)[:, :k]
 
 

@@ -1,0 +1,1 @@
+"""Picking, placing, grouping and ordering elements by index."""
