@@ -34,7 +34,7 @@ class Argument(NamedTuple):
     is_ref: bool
 
     def dtypes(self, attrs: Mapping[str, Any]) -> list[DType]:
-        dtype = self.dtype or attrs[self.type_attr]
+        dtype: Any = self.dtype or attrs[self.type_attr]
         if self.is_list:
             return [dtype] * attrs[self.count_attr] if self.count_attr else list(dtype)
         return [dtype._as_ref if self.is_ref else dtype]

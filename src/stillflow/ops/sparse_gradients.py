@@ -7,7 +7,6 @@ from stillflow.graph import dtypes
 from stillflow.graph.composites import IndexedSlices
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.ops import Spec, Tensor, raw
-from stillflow.ops.gradient_helpers import shape_of
 
 
 def densify(gradient: Any, name: str | None = None) -> Any:
@@ -33,7 +32,7 @@ def as_slices(gradients: Sequence[Any]) -> list[IndexedSlices]:
 
 
 def _every_row(dense: Tensor) -> IndexedSlices:
-    shape = shape_of(dense)
+    shape = raw.Shape(dense)  # Not a constant: in a branch, the indices must be live only when the values are.
     return IndexedSlices(dense, raw.Range(0, shape[0], 1), shape)
 
 

@@ -36,7 +36,8 @@ class Dispatch(NamedTuple):
 def dispatch(call: Call, settings: Settings) -> Dispatch:
     rule = call.rule
     static = rule.traits.static.split()
-    constants, arrays = [], []
+    constants: list[Any] = []
+    arrays: list[int] = []
     for argument, positions in zip(rule.signature.inputs, rule.group_inputs(range(len(call.inputs)))):
         constant = None if argument.is_list else call.inputs[positions].value.constant
         is_known = isinstance(constant, np.ndarray)

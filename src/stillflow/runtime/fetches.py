@@ -22,7 +22,7 @@ Builder = Callable[[list[Any]], Any]
 
 def cache_key(fetches: Any) -> Hashable:
     """Equal for two structures of the same types that hold the same things."""
-    kind = type(fetches)
+    kind: Any = type(fetches)
     if kind is Tensor or kind is Operation:
         return fetches
     if isinstance(fetches, list | tuple):

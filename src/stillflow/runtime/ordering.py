@@ -28,7 +28,7 @@ def put_in_order(steps: list[Step]) -> list[Step]:
     return _Scheduler(steps).order()
 
 
-def _is_initializer(step: Step) -> bool:
+def is_initializer(step: Step) -> bool:
     node = step.node
     return node.type in ("Assign", "AssignVariableOp") and node.name == f"{node.inputs[0].op.name}/Assign"
 
@@ -43,7 +43,7 @@ class _Scheduler:
         for step in steps:
             for cell in step.reads:
                 self._readers[cell].add(step)
-            for cell in step.writes if _is_initializer(step) else ():
+            for cell in step.writes if is_initializer(step) else ():
                 self._initializers[cell].add(step)
 
     def order(self) -> list[Step]:
@@ -83,7 +83,7 @@ class _Scheduler:
 
     def _preferred_before(self, step: Step) -> Iterator[Step]:
         groups = [self._initializers[cell] for cell in step.reads | step.writes]
-        if not _is_initializer(step):
+        if not is_initializer(step):
             groups += [self._readers[cell] for cell in step.writes]
         return (other for group in groups for other in group if other is not step)
 

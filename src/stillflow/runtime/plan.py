@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from stillflow.backends.cores import pools
 from stillflow.graph import errors
 from stillflow.graph.operation import Operation
 from stillflow.graph.tensor import Tensor
 from stillflow.ops.declaration import BAD_INPUT_ERRORS
 from stillflow.runtime.lowering import Lowering
 from stillflow.runtime.optimizer import mark_needed
-from stillflow.runtime.ordering import put_in_order
+from stillflow.runtime.ordering import is_initializer, put_in_order
 from stillflow.runtime.pruning import Pruned
 from stillflow.runtime.settings import Settings
 from stillflow.runtime.source import FILENAME, Source
@@ -44,11 +46,17 @@ class Plan:
             if op in lowered.step_of:
                 lowered.step_of[op].is_needed = True
         mark_needed(lowered.steps, [use.value for use in results])
+        if settings.backend == "auto" and any(map(is_initializer, lowered.steps)):
+            settings = dataclasses.replace(settings, backend="numpy")  # One run does not repay importing PyTorch.
+        self._threads = settings.threads
         source = Source(put_in_order(lowered.steps), parameters, results, settings)
         self._function, self._node_of_line = source.function, source.node_of_line
         self.aliased_cells = [use.value.cell if use.is_alias else None for use in results]
 
     def __call__(self, run: Run, values: Sequence[Any]) -> list[Any]:
+        claims_cores = self._threads or pools.torch
+        if claims_cores:
+            pools.claim(self._threads)
         try:
             with np.errstate(all="ignore"):
                 results = self._function(run, *values)
@@ -58,6 +66,9 @@ class Plan:
             if run.deadline is not None:
                 run.check()
             return results
+        finally:
+            if claims_cores:
+                pools.release()
         raise failure
 
     def _explain(self, error: Exception) -> errors.OpError:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Self
 
+from stillflow.backends.memory import keep_freed_memory
 from stillflow.graph import origin
 from stillflow.graph.errors import NotInStillflowError, invalid
 from stillflow.graph.graph import Graph
@@ -51,6 +52,7 @@ class Session:
         self._config = config
         self._settings = settings.for_new_sessions.with_config(config) if config else settings.for_new_sessions
         self._state = State()
+        keep_freed_memory()
         self._untimed_run = Run(self._state)
         self._prepared: dict[Hashable, _Prepared] = {}
         self._partial_runs: dict[str, PartialRun] = {}

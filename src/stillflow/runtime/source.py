@@ -78,7 +78,8 @@ class Source:
     def _block(self, steps: list[Step], kept: Iterable[Value], exit_at: int = -1, proceed: Use | None = None) -> None:
         """Writes the steps, freeing each value after its last use. A loop's block is left before step `exit_at`."""
         endings = _endings(steps, set(kept))
-        open_guard, deferred = ALWAYS, []
+        open_guard = ALWAYS
+        deferred: list[Value] = []
         for position, step in enumerate([*steps, None]):
             is_boundary = step is None or position == exit_at
             if step is not None and type(step) is not Step and step.is_needed:

@@ -55,7 +55,7 @@ class Step:
         self.outputs: list[Value] = []
         self.reads: set[Cell] = set()
         self.writes: set[Cell] = set()
-        self.follows_write = any(step.writes or step.follows_write for step in after)
+        self.follows_write: bool = any(step.writes or step.follows_write for step in after)
         self.is_needed = False  # true from the start if it must run for its effect or its errors
 
     def take(self, inputs: list[Use]) -> None:

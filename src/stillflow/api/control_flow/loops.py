@@ -104,7 +104,6 @@ def _below_limit(loop: Loop, limit: Any) -> Tensor:
         zero = constant(0, limit.dtype, name="iteration_counter")
     turn = loop.add_variable(zero, SCALAR)
     loop.set_next(turn, turn + 1)
-    loop.add_exit(turn)
     return turn < limit
 
 

@@ -95,10 +95,8 @@ class BackwardLoop:
             return constant(op.attrs["value"])
         if op.type in SWITCHES:
             return getattr(raw, op.type)(*op.inputs)[tensor.value_index]
-        guard = sorted(
-            self._graph.guards.of(tensor), key=lambda condition: getattr(condition[0], "op", condition[0])._id
-        )
-        conditions = [(self._as_tensor(predicate), wanted) for predicate, wanted in guard]
+        conditions = [(self._as_tensor(predicate), wanted) for predicate, wanted in self._graph.guards.of(tensor)]
+        conditions.sort(key=lambda condition: (condition[0].op._id, condition[0].value_index, condition[1]))
         recalled = []
 
         def push(stack: Tensor) -> Tensor:

@@ -87,14 +87,14 @@ class Entries:
                 f"Could not read from TensorArray index {index} because it has not yet been written to, and the "
                 f"element shape is not fully defined: {shape}."
             )
-        return np.full(shape.dims, b"" if self.attrs.dtype.numpy == object else 0, self.attrs.dtype.numpy)  # type: ignore[arg-type]
+        return np.full(shape.dims, b"" if self.attrs.dtype.numpy == object else 0, self.attrs.dtype.numpy)
 
     def empty(self, row_shape: Shape) -> Array:
         if not row_shape.is_known:
             raise UnimplementedError.of(
                 f"TensorArray has size zero, but element shape {row_shape} is not fully defined."
             )
-        return np.empty((0, *row_shape), self.attrs.dtype.numpy)  # type: ignore[arg-type]
+        return np.empty((0, *row_shape), self.attrs.dtype.numpy)
 
     def check_dtype(self, dtype: DType) -> None:
         if dtype is not self.attrs.dtype:

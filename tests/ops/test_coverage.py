@@ -1,0 +1,30 @@
+import contextlib
+
+import tensorflow as tf
+
+from stillflow.graph.registry import all_declarations
+from tests.ops import cases
+
+# Ops whose effect no row can observe, with the file that tests them.
+TESTED_ELSEWHERE = {}
+
+
+def op_types_of(case, dtype, mode):
+    """Those that a row and its first two gradients build."""
+    with tf.Graph().as_default() as graph, contextlib.suppress(LookupError, TypeError, ValueError, tf.errors.OpError):
+        inputs, outputs, _ = cases.build(case, case.arrays(dtype), mode)
+        for _ in range(max(case.order, 1)):
+            ys = [output for output in outputs if cases.is_inexact(output)]
+            found = tf.gradients(ys, [tensor for tensor in inputs if cases.is_inexact(tensor)], ys)
+            outputs = [tf.convert_to_tensor(gradient) for gradient in found if gradient is not None]
+    return {op.type for op in graph.get_operations()}
+
+
+def test_every_op_has_a_row():
+    built = set()
+    for family in cases.families():
+        for case, dtype in cases.cases_of(family).values():
+            for mode in {case.modes[0], case.modes[-1]}:
+                built |= op_types_of(case, dtype, mode)
+    in_graphs = {name for name in all_declarations() if not name.startswith("_")}
+    assert in_graphs - built == set(TESTED_ELSEWHERE)
