@@ -8,7 +8,7 @@ import numpy as np
 
 from stillflow.graph import dtypes
 from stillflow.graph.dtypes import FLOATS, NUMERIC, REAL
-from stillflow.ops import UNKNOWN, Array, Namespace, Op, Shape, Spec, invalid, op
+from stillflow.ops import SCALAR, UNKNOWN, Array, Namespace, Op, Shape, Spec, invalid, op
 from stillflow.ops.math.elementwise import Elementwise
 
 _comparison = functools.partial(op, "x: T, y: T", "z: bool", fresh=True)
@@ -42,12 +42,13 @@ class Equal(Elementwise):
     function = "equal"
     incompatible_shape_error: bool = True  # Otherwise, shapes that do not broadcast give a scalar: "not equal".
 
-    def shape_rule(self, x: Spec, y: Spec) -> Shape:
+    def shape_rule(self, *inputs: Spec) -> Shape:
+        x, y = (each.shape for each in inputs)
         if self.incompatible_shape_error:
-            return super().shape_rule(x, y)
-        if not (x.shape.is_known and y.shape.is_known):
+            return x.broadcast(y)
+        if not (x.is_known and y.is_known):
             return UNKNOWN
-        return x.shape.broadcast(y.shape) if _broadcastable(x.shape, y.shape) else Shape([])
+        return x.broadcast(y) if _broadcastable(x, y) else SCALAR
 
     def kernel(self, xp: Namespace, x: Array, y: Array) -> Array:
         if self.incompatible_shape_error or _broadcastable(x.shape, y.shape):

@@ -22,9 +22,9 @@ def _check_precision(whole: DType, part: DType) -> None:
 class Complex(Elementwise):
     Tout: DType = complex64
 
-    def shape_rule(self, real: Spec, imag: Spec) -> Shape:
+    def shape_rule(self, *inputs: Spec) -> Shape:
         _check_precision(self.Tout, self.T)
-        return super().shape_rule(real, imag)
+        return super().shape_rule(*inputs)
 
     def kernel(self, xp: Namespace, real: Array, imag: Array) -> Array:
         # `real + 1j * imag` would turn an infinite `imag` into a NaN real part.
@@ -48,9 +48,9 @@ class Conj(Elementwise):
 class _RealValued(Elementwise):
     Tout: DType = float32
 
-    def shape_rule(self, input: Spec) -> Shape:
+    def shape_rule(self, *inputs: Spec) -> Shape:
         _check_precision(self.T, self.Tout)
-        return input.shape
+        return super().shape_rule(*inputs)
 
     def whole(self, real: Tensor | None = None, imag: Tensor | None = None) -> Tensor:
         parts = (np.zeros((), self.Tout.numpy) if part is None else part for part in (real, imag))

@@ -18,9 +18,9 @@ class Elementwise(Op):
 
     function: ClassVar[str] = ""
 
-    def shape_rule(self, first: Spec, *others: Spec) -> Shape:
-        shape = first.shape
-        for other in others:
+    def shape_rule(self, *inputs: Spec) -> Shape:
+        shape = inputs[0].shape
+        for other in inputs[1:]:
             shape = shape.broadcast(other.shape)
         return shape
 
@@ -45,7 +45,7 @@ class Unary(Elementwise):
 class Binary(Elementwise):
     """A function z of x and y that is analytic, if it takes complex numbers."""
 
-    def chain(self, x: Tensor, y: Tensor, z: Tensor, dz: Tensor) -> tuple[Tensor | None, Tensor | None]:
+    def chain(self, x: Tensor, y: Tensor, z: Tensor, dz: Tensor, /) -> tuple[Tensor | None, Tensor | None]:
         """`dz` times each partial derivative, in the shape of z. `x`, `y` and `z` are already conjugated."""
         raise NotImplementedError
 

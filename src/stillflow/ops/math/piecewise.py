@@ -41,7 +41,7 @@ class Abs(Unary):
         return dy * raw.Sign(x)
 
 
-@unary(T=NUMERIC)
+@unary(T=NUMERIC, on="any")
 class Sign(Elementwise):
     def kernel(self, xp: Namespace, x: Array) -> Array:
         if not self.T.is_floating:
@@ -60,7 +60,10 @@ def _route(to_first: Tensor, gradient: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class _Extremum(Binary):
-    """As in TensorFlow, the result is `x` wherever either input is NaN."""
+    """As in TensorFlow, the result is `x` wherever either input is NaN.
+
+    A CPU keeps these on NumPy at any size, since PyTorch does not vectorise `fmax`.
+    """
 
     skipping_nan: ClassVar[str]  # the twin of `function` that prefers a number to NaN
 
@@ -74,7 +77,7 @@ class _Extremum(Binary):
         return getattr(xp, self.skipping_nan) if x_is_number else None
 
 
-@binary(T=REAL)
+@binary(T=REAL, on="any")
 class Maximum(_Extremum):
     function, skipping_nan = "maximum", "fmax"
 
@@ -82,7 +85,7 @@ class Maximum(_Extremum):
         return _route(x >= y, dz)
 
 
-@binary(T=REAL)
+@binary(T=REAL, on="any")
 class Minimum(_Extremum):
     function, skipping_nan = "minimum", "fmin"
 

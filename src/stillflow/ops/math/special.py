@@ -60,7 +60,7 @@ class Digamma(Unary):
         return dy * raw.Polygamma(np.ones((), self.T.numpy), x)
 
 
-@_on_scipy("a: T, x: T", "z: T")
+@_on_scipy("a: T, x: T", "z: T", T=FLOATS)
 class Polygamma(_OnSciPy, Binary):
     def compute(self, special: Any, a: Array, x: Array) -> Array:
         return np.where((a >= 0) & (a == np.floor(a)), special.polygamma(a, x), np.nan)
@@ -80,6 +80,9 @@ class Zeta(_OnSciPy, Binary):
 @_on_scipy("a: T, x: T", "z: T")
 class Igamma(_OnSciPy, Binary):
     function = "gammainc"
+
+    def compute(self, special: Any, a: Array, x: Array) -> Array:
+        return np.where(a > 0, super().compute(special, a, x), np.nan)
 
     def chain(self, a: Tensor, x: Tensor, z: Tensor, dz: Tensor) -> tuple[Tensor, Tensor]:
         density = raw.Exp(raw.Xlogy(a - 1, x) - x - raw.Lgamma(a))
