@@ -1,12 +1,13 @@
 """Ops that reorder, add and remove axes."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from stillflow.graph.dtypes import INDEX
-from stillflow.graph.shapes import normalize_axis
+from stillflow.graph.shapes import Dim, normalize_axis
 from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.array.inputs import single
 from stillflow.ops.gradient_helpers import shape_of
@@ -67,7 +68,7 @@ class InvertPermutation(Op):
         return np.array(_inverse(x), self.T.numpy)
 
 
-def _new_axis_index(axis: int) -> tuple[Any, ...]:
+def new_axis_index(axis: int) -> tuple[Any, ...]:
     return (slice(None),) * axis + (None,) if axis >= 0 else (..., None) + (slice(None),) * (-axis - 1)
 
 
@@ -85,12 +86,12 @@ class ExpandDims(Op):
         return shape[:axis] + Shape([1]) + shape[axis:]
 
     def kernel(self, xp: Namespace, input: Array, dim: Any) -> Array:
-        return input[_new_axis_index(normalize_axis(single(dim, "'dim'"), input.ndim + 1))]
+        return input[new_axis_index(normalize_axis(single(dim, "'dim'"), input.ndim + 1))]
 
     def bind(self, xp: Namespace, constants: list[Any]) -> Callable[..., Array] | None:
         if constants[1] not in range(-8, 8):
             return None
-        index = _new_axis_index(constants[1])
+        index = new_axis_index(constants[1])
         least_rank = max(constants[1], -constants[1] - 1)
         return lambda input, dim: input[index] if input.ndim >= least_rank else self.kernel(xp, input, dim)
 
@@ -101,6 +102,17 @@ class ExpandDims(Op):
         return raw.Squeeze(dy, squeeze_dims=axis)
 
 
+@functools.lru_cache(maxsize=1024)
+def _squeezed(dims: tuple[Dim, ...], *chosen: int) -> tuple[Dim, ...]:
+    if not chosen:
+        return tuple(size for size in dims if size != 1)
+    axes = [normalize_axis(axis, len(dims)) for axis in chosen]
+    for axis in axes:
+        if dims[axis] not in (1, None):
+            raise ValueError(f"Can not squeeze dim[{axis}], expected a dimension of 1, got {dims[axis]}")
+    return tuple(size for axis, size in enumerate(dims) if axis not in axes)
+
+
 @op("input: T", "output: T", moves=True)
 class Squeeze(Op):
     squeeze_dims: Sequence[int] = ()
@@ -109,19 +121,10 @@ class Squeeze(Op):
         dims = input.shape.dims
         if dims is None or (None in dims and not self.squeeze_dims):
             return UNKNOWN
-        return Shape(self._kept(dims))
+        return Shape(_squeezed(dims, *self.squeeze_dims))
 
     def kernel(self, xp: Namespace, input: Array) -> Array:
-        return input.reshape(self._kept(input.shape))
-
-    def _kept(self, dims: Sequence[int | None]) -> list[int | None]:
-        if not self.squeeze_dims:
-            return [size for size in dims if size != 1]
-        axes = [normalize_axis(axis, len(dims)) for axis in self.squeeze_dims]
-        for axis in axes:
-            if dims[axis] not in (1, None):
-                raise ValueError(f"Can not squeeze dim[{axis}], expected a dimension of 1, got {dims[axis]}")
-        return [size for axis, size in enumerate(dims) if axis not in axes]
+        return input.reshape(_squeezed(input.shape, *self.squeeze_dims))
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         if len(self.squeeze_dims) == 1:

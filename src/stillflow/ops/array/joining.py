@@ -12,6 +12,7 @@ from stillflow.graph.dtypes import INDEX, int32
 from stillflow.graph.inference import Known
 from stillflow.graph.shapes import Dim, merge_dims, normalize_axis, total
 from stillflow.ops import UNKNOWN, Array, DType, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
+from stillflow.ops.array.axes import new_axis_index
 from stillflow.ops.array.inputs import known_scalar, single
 from stillflow.ops.gradient_helpers import shape_of, zeros_for_missing
 from stillflow.ops.sparse_gradients import densify
@@ -30,8 +31,11 @@ class Pack(Op):
 
     def kernel(self, xp: Namespace, values: list[Array]) -> Array:
         try:
-            return xp.stack(values, self.axis)
-        except (ValueError, RuntimeError):
+            if self.axis == 0:
+                return xp.stack(values, 0)
+            index = new_axis_index(self.axis)  # This is several times quicker than NumPy's `stack`.
+            return xp.concatenate([value[index] for value in values], self.axis)
+        except (ValueError, IndexError, RuntimeError):
             normalize_axis(self.axis, values[0].ndim + 1)
             raise invalid(f"Shapes of all inputs must match: {_list_shapes(values)}") from None
 

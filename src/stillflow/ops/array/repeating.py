@@ -1,9 +1,23 @@
 """Ops that make a tensor larger by repeating it."""
 
+import functools
+
 from stillflow.graph.dtypes import INDEX
 from stillflow.graph.shapes import product
 from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gradient_helpers import shape_of, unbroadcast
+
+
+@functools.lru_cache(maxsize=1024)
+def _tiling(shape: tuple[int, ...], *multiples: int) -> tuple[list[int], list[int], list[int]]:
+    """With each axis cut in two (which copy, and where within it), the input's and result's shapes; then uncut."""
+    if len(multiples) != len(shape):
+        raise invalid(f"Expected multiples argument to be a vector of length {len(shape)} but got {list(multiples)}")
+    if any(count < 0 for count in multiples):
+        raise invalid(f"Expected multiples >= 0, but got {list(multiples)}")
+    pairs = list(zip(multiples, shape))
+    one_copy = [each for size in shape for each in (1, size)]
+    return one_copy, [each for pair in pairs for each in pair], [count * size for count, size in pairs]
 
 
 @op("input: T, multiples: Tmultiples", "output: T", Tmultiples=INDEX, static="multiples", moves=True, fresh=True)
@@ -15,15 +29,13 @@ class Tile(Op):
         return Shape(map(product, zip(shape, multiples.as_shape().with_rank(shape.rank))))
 
     def kernel(self, xp: Namespace, input: Array, multiples: list[int]) -> Array:
-        if len(multiples) != input.ndim:
-            raise invalid(f"Expected multiples argument to be a vector of length {input.ndim} but got {multiples}")
-        if multiples and min(multiples) < 0:
-            raise invalid(f"Expected multiples >= 0, but got {multiples}")
-        return xp.tile(input, multiples)
+        one_copy, all_copies, joined = _tiling(input.shape, *multiples)
+        tiled = xp.zeros(all_copies, xp.dtype(input))
+        tiled[...] = input.reshape(one_copy)
+        return tiled.reshape(joined)
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         x, multiples = node.inputs
-        # Each axis is cut in two: which copy, and where within it.
         copies_and_sizes = raw.Reshape(raw.Pack([multiples, shape_of(x, self.Tmultiples)], axis=1), [-1])
         rank = node.outputs[0].static_shape.rank
         copy_axes = raw.Range(0, raw.Size(copies_and_sizes), 2) if rank is None else list(range(0, 2 * rank, 2))
