@@ -42,7 +42,9 @@ def callers() -> list[Line]:
         elif owner is _Owner.LIBRARY and in_library is None:
             in_library = frame
         frame = frame.f_back
-    return [(each.f_code.co_filename, each.f_lineno, each.f_code.co_name) for each in found or [in_library] if each]
+    if not found and in_library is not None:
+        found = [in_library]
+    return [(each.f_code.co_filename, each.f_lineno, each.f_code.co_name) for each in found]
 
 
 def source_of(line: Line) -> str:

@@ -14,21 +14,36 @@ from stillflow.ops import Operation, Tensor, raw
 
 
 def assert_rank(
-    x: Any, rank: Any, data: Data = None, summarize: int | None = None, message: str | None = None, name: str | None = None
+    x: Any,
+    rank: Any,
+    data: Data = None,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: str | None = None,
 ) -> Operation:
     with name_scope(name, "assert_rank", [x, rank]):
         return _check_rank(x, "rank", [rank], data, summarize, message)
 
 
 def assert_rank_at_least(
-    x: Any, rank: Any, data: Data = None, summarize: int | None = None, message: str | None = None, name: str | None = None
+    x: Any,
+    rank: Any,
+    data: Data = None,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: str | None = None,
 ) -> Operation:
     with name_scope(name, "assert_rank_at_least", [x, rank]):
         return _check_rank(x, "rank at least", [rank], data, summarize, message, or_more=True)
 
 
 def assert_rank_in(
-    x: Any, ranks: Any, data: Data = None, summarize: int | None = None, message: str | None = None, name: str | None = None
+    x: Any,
+    ranks: Any,
+    data: Data = None,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: str | None = None,
 ) -> Operation:
     ranks = list(ranks)
     with name_scope(name, "assert_rank_in", [x, *ranks]):

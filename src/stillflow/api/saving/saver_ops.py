@@ -40,7 +40,9 @@ def _checked(variable: Any) -> Variable | Tensor:
     raise TypeError(f"Variable to save is not a Variable: {variable!r}")
 
 
-def add_saver_ops(variables: dict[str, Variable | Tensor], reshape: bool, name: str | None, filename: str | None) -> Any:
+def add_saver_ops(
+    variables: dict[str, Variable | Tensor], reshape: bool, name: str | None, filename: str | None
+) -> Any:
     """Returns a `SaverDef` with the names of the new nodes."""
     names, slices = list(variables), [""] * len(variables)
     with name_scope(name, "save", list(variables.values())):

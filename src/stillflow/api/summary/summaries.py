@@ -46,7 +46,9 @@ def merge_all_summaries(key: str = GraphKeys.SUMMARIES) -> Tensor | None:
     return merge_all(key, name="MergeSummary")
 
 
-def _scoped(build: Callable[..., Tensor], name: str, values: Any, collections: Collections, family: str | None) -> Tensor:
+def _scoped(
+    build: Callable[..., Tensor], name: str, values: Any, collections: Collections, family: str | None
+) -> Tensor:
     family_prefix = f"{_cleaned(family)}/" if family else ""
     with name_scope(family_prefix + _cleaned(name), values=[values]) as scope:
         return _collected(build(family_prefix + scope.rstrip("/"), values, name=scope), collections)

@@ -142,9 +142,9 @@ class Comparisons(absltest.TestCase):
         self.assertEqual(np.asarray(value).dtype, getattr(expected_dtype, "numpy", expected_dtype))
 
     def assertShapeEqual(self, np_array: np.ndarray, tf_tensor: Any, msg: str | None = None) -> None:
-        if not (isinstance(np_array, np.ndarray | np.generic) and isinstance(tf_tensor, Operand)):
+        if not (isinstance(np_array, np.ndarray | np.generic) and hasattr(tf_tensor, "get_shape")):
             raise TypeError("np_array must be a NumPy array, and tf_tensor a Tensor")
-        self.assertEqual(list(np_array.shape), tf_tensor.shape.as_list(), msg)
+        self.assertEqual(list(np_array.shape), tf_tensor.get_shape().as_list(), msg)
 
     def assertDeviceEqual(self, device1: Any, device2: Any, msg: str | None = None) -> None:
         self.assertEqual(canonical_name(device1), canonical_name(device2), msg)
@@ -163,7 +163,9 @@ class Comparisons(absltest.TestCase):
         self.assertProtoEquals(versions + expected, messages.adopt(messages.GraphDef, actual), msg)
 
     @contextmanager
-    def assertRaisesWithPredicateMatch(self, exception_type: Any, expected_err_re_or_predicate: Any) -> Iterator[None]:  # type: ignore[override]
+    def assertRaisesWithPredicateMatch(  # type: ignore[override]
+        self, exception_type: Any, expected_err_re_or_predicate: Any
+    ) -> Iterator[None]:
         expected = expected_err_re_or_predicate
         with self.assertRaises(exception_type) as caught:
             yield
@@ -174,7 +176,7 @@ class Comparisons(absltest.TestCase):
     def assertRaisesOpError(self, expected_err_re_or_predicate: Any) -> AbstractContextManager[None]:
         return self.assertRaisesWithPredicateMatch(OpError, expected_err_re_or_predicate)
 
-    def assertDictContainsSubset(self, subset: Any, dictionary: Any, msg: str | None = None) -> None:
+    def assertDictContainsSubset(self, subset: Any, dictionary: Any, msg: Any = None) -> None:
         self.assertEqual(dict(subset), {key: dictionary[key] for key in subset if key in dictionary}, msg)
 
     # The names that Python 3 or 3.12 removed.

@@ -32,7 +32,10 @@ def compute_gradient(
     if not isinstance(x, list):
         return _jacobians(x, x_shape, y, y_shape, x_init_value, delta, feeds)
     points = [None] * len(x) if x_init_value is None else x_init_value
-    return [_jacobians(*each, y, y_shape, point, delta, feeds) for *each, point in zip(x, x_shape, points, strict=True)]
+    return [
+        _jacobians(each, shape, y, y_shape, point, delta, feeds)
+        for each, shape, point in zip(x, x_shape, points, strict=True)
+    ]
 
 
 def compute_gradient_error(
@@ -51,7 +54,9 @@ def compute_gradient_error(
     return np.max([np.abs(symbolic - numeric).max(initial=0) for symbolic, numeric in pairs])
 
 
-def _jacobians(x: Any, x_shape: Any, y: Any, y_shape: Any, start: Any, delta: float, feeds: dict[Any, Any]) -> Jacobians:
+def _jacobians(
+    x: Any, x_shape: Any, y: Any, y_shape: Any, start: Any, delta: float, feeds: dict[Any, Any]
+) -> Jacobians:
     for tensor in (x, y):
         if not (tensor.dtype.is_floating or tensor.dtype.is_complex):
             raise TypeError(f"Cannot differentiate {tensor.name}, of type {tensor.dtype.name}")

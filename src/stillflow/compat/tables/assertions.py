@@ -3,7 +3,9 @@ from stillflow.compat.rows import Row
 _HOMES = "tf debugging python.ops.check_ops"
 
 ROWS = [
-    Row("api.assertions.values", into="tf debugging python.ops.control_flow_ops python.ops.logging_ops", names="Assert"),
+    Row(
+        "api.assertions.values", into="tf debugging python.ops.control_flow_ops python.ops.logging_ops", names="Assert"
+    ),
     Row(
         "api.assertions.values",
         into=_HOMES,
