@@ -41,6 +41,7 @@ class Change(enum.Enum):
     NESTED_DIRECTION_SCOPES = (0, 11), "the scopes of two directions are `BiRNN/FW`, not `BiRNN_FW`"
     SCOPE_TAKES_DEFAULT_NAME = (0, 11), "variable_scope's second argument is `default_name`, not `reuse`"
     ROUND_TO_EVEN = (0, 12), "tf.round takes halves to the even neighbour"
+    ZERO_DEBIAS = (0, 12), "a moving average that starts at zero can be corrected for that"
     SVD_FULL_MATRICES_FIRST = (0, 12), "tf.svd takes full_matrices before compute_uv"
     FLOORED_INTEGER_DIVISION = (1, 0), "integer div, // and % round down, not towards zero"
     GLOROT_BY_DEFAULT = (1, 0), "get_variable initialises with Glorot uniform, not by fan-in"
