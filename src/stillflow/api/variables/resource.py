@@ -13,6 +13,8 @@ from stillflow.ops import DType, Operation, Shape, Tensor, raw
 
 
 class ResourceVariable(Variable):
+    _is_resource = True
+
     def __init__(
         self,
         initial_value: Any = None,

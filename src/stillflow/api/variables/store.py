@@ -123,7 +123,9 @@ def _shared(variable: Variable, name: str, shape: TensorShape, dtype: DType, reu
             f"VarScope? Originally defined at:\n{origin.describe(variable.op.origin)}"
         )
     if not shape.is_compatible_with(variable.shape):
-        raise ValueError(f"Trying to share variable {name}, but specified shape {shape} and found shape {variable.shape}.")
+        raise ValueError(
+            f"Trying to share variable {name}, but specified shape {shape} and found shape {variable.shape}."
+        )
     if dtype is not variable.dtype.base_dtype:
         raise ValueError(
             f"Trying to share variable {name}, but specified dtype {dtype.name} and found dtype {variable.dtype.name}."

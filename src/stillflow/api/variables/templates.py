@@ -34,9 +34,11 @@ class Template:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         trainable = get_collection_ref(GraphKeys.TRAINABLE_VARIABLES)
         count, shares = len(trainable), self._has_variables
-        with self._new_scope() if self.variable_scope is None else variable_scope(
-            self.variable_scope, reuse=shares
-        ) as scope:
+        with (
+            self._new_scope()
+            if self.variable_scope is None
+            else variable_scope(self.variable_scope, reuse=shares) as scope
+        ):
             self.variable_scope = self.variable_scope or scope
             result = self.func(*args, **kwargs)
         if shares and len(trainable) > count:

@@ -47,6 +47,7 @@ class _ChoosesKind(type):
 class Variable(Operand, metaclass=_ChoosesKind):
     """A tensor that keeps its value between the runs of a session."""
 
+    _is_resource = False
     _save_slice_info = None
 
     def __init__(
@@ -82,7 +83,7 @@ class Variable(Operand, metaclass=_ChoosesKind):
         self._aggregation = VariableAggregation(aggregation or 0)
         self._trainable = is_trainable(trainable, self._synchronization)
         with name_scope(name, "Variable", [initial_value]) as scope, init_scope():
-            self._initial_value = _initial_tensor(initial_value, dtype, scope)
+            self._initial_value = _initial_tensor(initial_value, dtype, scope, self._is_resource)
             self._safe_initial_value = SafeValues.of(get_default_graph()).make_safe(self._initial_value)
             self._build(scope, None if shape is None else to_shape(shape), validate_shape, caching_device)
         self.graph.add_to_collections([*collections, *[GraphKeys.TRAINABLE_VARIABLES] * bool(self._trainable)], self)
@@ -181,7 +182,7 @@ class Variable(Operand, metaclass=_ChoosesKind):
             initializer_name=relative(self.initializer),
             snapshot_name=relative(self._snapshot),
             initial_value_name=relative(self._initial_value),
-            is_resource=not self.dtype._is_ref_dtype,
+            is_resource=self._is_resource,
             trainable=bool(self.trainable),
             synchronization=self.synchronization.value,
             aggregation=self.aggregation.value,
@@ -275,6 +276,14 @@ class Variable(Operand, metaclass=_ChoosesKind):
     def scatter_max(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
         return self._write("ScatterMax", _rows_and_values(sparse_delta), use_locking, name)
 
+    def batch_scatter_update(
+        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
+    ) -> Any:
+        from stillflow.api.gather.scatters import batch_scatter_update
+
+        rows, values = _rows_and_values(sparse_delta)
+        return batch_scatter_update(self, rows, values, use_locking, name)
+
     def scatter_nd_update(self, indices: Any, updates: Any, name: str | None = None) -> Any:
         return self._write("ScatterNdUpdate", [indices, updates], True, name)
 
@@ -304,12 +313,11 @@ class _Reference:
         return self.variable
 
 
-def _initial_tensor(initial_value: Any, dtype: Any, scope: str) -> Tensor:
-    if callable(initial_value):
-        with name_scope("Initializer"):
-            tensor = convert_to_tensor(initial_value(), dtype, "initial_value")
-    else:
-        tensor = convert_to_tensor(initial_value, dtype, "initial_value")
+def _initial_tensor(initial_value: Any, dtype: Any, scope: str, always_scoped: bool) -> Tensor:
+    with name_scope("Initializer" if always_scoped or callable(initial_value) else scope):
+        tensor = convert_to_tensor(
+            initial_value() if callable(initial_value) else initial_value, dtype, "initial_value"
+        )
     if tensor.op.region is not None:
         raise ValueError(
             f"Initializer for variable {scope} is from inside a control-flow construct, such as a loop or "

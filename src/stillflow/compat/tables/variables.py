@@ -6,7 +6,9 @@ _RESOURCE = "python.ops.resource_variable_ops"
 
 ROWS = [
     Row("api.variables.variable", into=f"tf {_VARIABLES}", names="Variable"),
-    Row("api.variables.variable", into=f"tf {_VARIABLES} {_SCOPE}", names="VariableSynchronization VariableAggregation"),
+    Row(
+        "api.variables.variable", into=f"tf {_VARIABLES} {_SCOPE}", names="VariableSynchronization VariableAggregation"
+    ),
     Row("api.variables.variable", into=_VARIABLES, names="RefVariable VariableV1=Variable"),
     Row("api.variables.resource", into=_RESOURCE, names="ResourceVariable is_resource_variable"),
     Row(
