@@ -39,7 +39,7 @@ def softmax_cross_entropy_with_logits(
 ) -> Tensor:
     """Gives the labels no gradient."""
     if _sentinel is not None and isinstance(logits, int):  # In 0.12 the third parameter is `dim`.
-        logits, dim, name = None, logits, dim if isinstance(dim, str) else name  # type: ignore[unreachable]
+        logits, dim, name = None, logits, dim if isinstance(dim, str) else name
     labels, logits, name = _labels_and_logits(_sentinel, labels, logits, name)
     axis = either("axis", axis, "dim", None if dim == -1 else dim)
     with name_scope(name, "softmax_cross_entropy_with_logits_sg", [logits, labels]) as scope:

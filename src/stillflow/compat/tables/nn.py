@@ -25,4 +25,64 @@ ROWS = [
         into=_COMPOSED,
         names="sigmoid_cross_entropy_with_logits weighted_cross_entropy_with_logits log_poisson_loss",
     ),
+    Row(
+        "api.nn.convolution",
+        into=_GENERATED,
+        names="""conv2d conv3d conv2d_backprop_input conv2d_backprop_filter
+        conv3d_backprop_filter_v2=conv3d_backprop_filter""",
+    ),
+    Row(
+        "api.nn.convolution",
+        into=_OPS,
+        names="""conv1d convolution atrous_conv2d atrous_conv2d_transpose conv1d_transpose conv2d_transpose
+        conv3d_transpose conv_transpose deconv2d=conv2d_transpose""",
+    ),
+    Row("api.nn.convolution", into="nn python.ops.nn", names="conv3d_backprop_filter"),
+    Row("api.nn.dilation", into=_OPS, names="with_space_to_batch"),
+    Row(
+        "api.nn.depthwise",
+        into=_GENERATED,
+        names="""depthwise_conv2d_native depthwise_conv2d_native_backprop_input=depthwise_conv2d_backprop_input
+        depthwise_conv2d_native_backprop_filter=depthwise_conv2d_backprop_filter""",
+    ),
+    Row(
+        "api.nn.depthwise",
+        into=_COMPOSED,
+        names="depthwise_conv2d separable_conv2d depthwise_conv2d_backprop_input depthwise_conv2d_backprop_filter",
+    ),
+    Row("api.nn.pooling", into=_GENERATED, names="max_pool avg_pool max_pool3d avg_pool3d"),
+    Row(
+        "api.nn.pooling",
+        into=_OPS,
+        names="""pool max_pool1d max_pool2d max_pool_v2 avg_pool1d avg_pool2d=avg_pool avg_pool_v2
+        max_pool_with_argmax""",
+    ),
+    Row("api.nn.patches", into="tf image python.ops.array_ops", names="extract_image_patches"),
+    Row("api.nn.patches", into="tf python.ops.array_ops", names="extract_volume_patches"),
+    Row("api.nn.patches", into="image", names="extract_patches"),
+    Row(
+        "api.nn.backprop",
+        into="python.ops.nn_ops python.ops.gen_nn_ops",
+        names="""relu_grad elu_grad max_pool_grad avg_pool_grad
+        _relu_grad=relu_grad _elu_grad=elu_grad _max_pool_grad=max_pool_grad _avg_pool_grad=avg_pool_grad""",
+    ),
+    Row(
+        "api.nn.statistics",
+        into=_COMPOSED,
+        names="moments weighted_moments sufficient_statistics normalize_moments zero_fraction",
+    ),
+    Row("api.nn.statistics", into="math", names="zero_fraction"),
+    Row(
+        "api.nn.normalization",
+        into=_COMPOSED,
+        names="batch_normalization batch_norm_with_global_normalization fused_batch_norm l2_normalize",
+    ),
+    Row("api.nn.normalization", into=_GENERATED, names="local_response_normalization lrn=local_response_normalization"),
+    Row("api.nn.normalization", into="math linalg", names="l2_normalize"),
+    Row(
+        "api.image.resize",
+        into="image python.ops.image_ops python.ops.image_ops_impl",
+        names="""ResizeMethod resize=resize_images resize_images resize_area resize_bicubic resize_bilinear
+        resize_nearest_neighbor""",
+    ),
 ]

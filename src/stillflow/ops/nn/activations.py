@@ -75,7 +75,7 @@ class LeakyRelu(_Activation):
     alpha: float = 0.2
 
     def kernel(self, xp: Namespace, features: Array) -> Array:
-        return xp.maximum(features, features * self.alpha)
+        return (xp.maximum if self.alpha <= 1 else xp.minimum)(features, features * self.alpha)
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         return raw.LeakyReluGrad(dy, node.inputs[0], alpha=self.alpha)

@@ -66,8 +66,10 @@ class FusedBatchNorm(_BatchNorm):
             uncorrected = variance.clone()
         else:
             # With a momentum of 1, training leaves the batch's statistics in these two.
-            mean, variance = (torch.zeros_like(scale) if self.is_training else each.clone() for each in (mean, variance))
-            options = self.is_training, 1.0, self.epsilon
+            mean, variance = (
+                torch.zeros_like(scale) if self.is_training else each.clone() for each in (mean, variance)
+            )
+            scale, offset, options = scale.contiguous(), offset.contiguous(), (self.is_training, 1.0, self.epsilon)
             y = torch.native_batch_norm(for_aten(self.layout.view(x)), scale, offset, mean, variance, *options)[0]
             y, count = self.layout.restore(from_aten(y)), x.numel() // len(scale)
             if self.is_training and count == 1:
@@ -116,6 +118,7 @@ class FusedBatchNormGrad(_BatchNorm):
         spare = [scale.new_empty(0), scale.new_empty(0)]
         if not x.numel():
             return [x.clone(), torch.zeros_like(scale), torch.zeros_like(scale), *spare]
+        scale, mean = scale.contiguous(), mean.contiguous()  # ATen reads these without regard to their strides.
         images = (for_aten(self.layout.view(each)) for each in (dy, x))
         statistics = mean, variance, mean, torch.rsqrt(variance + self.epsilon)
         dx, dscale, doffset = torch.ops.aten.native_batch_norm_backward(

@@ -71,7 +71,8 @@ class _Grad(_Max):
         check_shape("grad", grad, self.output_shape(orig_input.shape, slides))
         if 0 in grad.shape:
             return grad.new_zeros(orig_input.shape)
-        return self.layout.restore(self.send(xp, *map(self.layout.view, (orig_input, orig_output, grad)), slides))
+        x, y, dy = map(self.layout.view, (orig_input, orig_output, grad))
+        return self.layout.restore(self.send(xp, x, y, dy, slides))
 
     def send(self, xp: Namespace, x: Array, y: Array, dy: Array, slides: Sequence[Slide]) -> Array:
         import torch

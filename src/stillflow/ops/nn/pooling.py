@@ -48,7 +48,9 @@ class Pooling(Op):
         self.layout.split(ksize, "The attribute ksize")
         self.layout.split(strides, "The attribute strides")
         sizes = shape.with_rank(self.layout.rank)
-        return Shape(static_stops(size, window, stride, 1, self.padding) for size, window, stride in zip(sizes, ksize, strides))
+        return Shape(
+            static_stops(size, window, stride, 1, self.padding) for size, window, stride in zip(sizes, ksize, strides)
+        )
 
     def slides(self, shape: Sequence[int], ksize: Sequence[int], strides: Sequence[int]) -> list[Slide]:
         sizes = self.layout.split(shape)[1]

@@ -102,7 +102,8 @@ class Layout:
 
 def for_aten(x: Array) -> Array:
     """PyTorch counts the channels as axis 1 wherever they lie in memory, and its results keep an input's layout."""
-    return x.contiguous().movedim(-1, 1)
+    # It tells layouts apart by strides, so those of axes of size 1 must be the usual ones too.
+    return x.contiguous().view(-1).view(x.shape).movedim(-1, 1)
 
 
 def from_aten(x: Array) -> Array:
