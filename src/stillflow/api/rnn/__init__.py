@@ -1,0 +1,1 @@
+"""Recurrent cells, the loops that run them, and sequence-to-sequence models."""
