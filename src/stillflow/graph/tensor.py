@@ -80,12 +80,9 @@ class Tensor(Operand):
         )
 
     def __iter__(self) -> Iterator[Tensor]:
-        length = self.static_shape[0] if self.static_shape.rank else None
-        if length is None:
-            raise OperatorNotAllowedInGraphError(
-                f"Iterating over `tf.Tensor` is not allowed: {self.name} is not iterable. Use `tf.map_fn`."
-            )
-        return (self[index] for index in range(length))
+        raise OperatorNotAllowedInGraphError(
+            f"Iterating over `tf.Tensor` is not allowed: {self.name} is not iterable. Use `tf.unstack` or `tf.map_fn`."
+        )
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise NotImplementedError(f"Cannot convert a symbolic Tensor ({self.name}) to a numpy array.")
