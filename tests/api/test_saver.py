@@ -68,6 +68,9 @@ def test_the_reader_describes_a_checkpoint(session, weights):
     assert reader.debug_string() == b"w (DT_FLOAT) [2]\n"
     assert reader.has_tensor(b"w") and not reader.has_tensor("weights")
     assert tf.train.list_variables(".") == [("w", [2])]
+    contrib = tf.contrib.framework
+    assert contrib.list_variables(checkpoint_dir=".") == [("w", [2])]
+    assert contrib.load_variable(".", "w")[1] == contrib.load_checkpoint(filepattern="m").get_tensor("w")[1] == 2
     os.mkdir("empty")
     with pytest.raises(ValueError, match="Couldn't find 'checkpoint' file"):
         tf.train.load_checkpoint("empty")

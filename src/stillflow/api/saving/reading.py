@@ -49,3 +49,18 @@ def list_variables(ckpt_dir_or_file: AnyPath) -> list[tuple[str, list[int]]]:
 
 def load_variable(ckpt_dir_or_file: AnyPath, name: str) -> Any:
     return load_checkpoint(ckpt_dir_or_file).get_tensor(name.removesuffix(":0"))
+
+
+# `tf.contrib.framework` has the same functions under other parameter names.
+
+
+def contrib_load_checkpoint(filepattern: AnyPath) -> CheckpointReader:
+    return load_checkpoint(filepattern)
+
+
+def contrib_list_variables(checkpoint_dir: AnyPath) -> list[tuple[str, list[int]]]:
+    return list_variables(checkpoint_dir)
+
+
+def contrib_load_variable(checkpoint_dir: AnyPath, name: str) -> Any:
+    return load_variable(checkpoint_dir, name)

@@ -17,8 +17,14 @@ ROWS = [
     Row("api.saving.reading", into=f"{_TRAIN} python.pywrap_tensorflow", names="NewCheckpointReader=CheckpointReader"),
     Row(
         "api.saving.reading",
-        into=f"{_TRAIN} python.training.checkpoint_utils contrib.framework",
+        into=f"{_TRAIN} python.training.checkpoint_utils",
         names="load_checkpoint list_variables load_variable",
+    ),
+    Row(
+        "api.saving.reading",
+        into="contrib.framework",
+        names="""load_checkpoint=contrib_load_checkpoint list_variables=contrib_list_variables
+        load_variable=contrib_load_variable""",
     ),
     Row("api.saving.meta_graphs", into=f"{_TRAIN} {_SAVER}", names="export_meta_graph"),
     Row("api.saving.meta_graphs", into=f"{_TRAIN} io python.framework.graph_io", names="write_graph"),
