@@ -86,12 +86,14 @@ def test_values_choose_the_graph():
     assert (v.graph, v.name) == (graph, "a/v:0")
 
 
-def test_defaults_are_inherited():
+def test_defaults_are_inherited_but_for_the_constraint():
     outer = tf.variable_scope("a", initializer=tf.ones_initializer, dtype=tf.float64, constraint=abs)
     with outer, tf.variable_scope("b", caching_device="/job:cache"):
         v, w = tf.get_variable("v", 2), tf.get_variable("w", initializer=np.int32(3))
-    assert (v.dtype.base_dtype, v.constraint, v.value().device) == (tf.float64, abs, "/job:cache")
+    assert (v.dtype.base_dtype, v.constraint, v.value().device) == (tf.float64, None, "/job:cache")
     assert [value.tolist() for value in values(v, w)] == [[1, 1], 3]
+    with outer:
+        assert tf.get_variable("v", []).constraint is abs
 
 
 def test_regularizers():

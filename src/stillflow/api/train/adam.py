@@ -46,10 +46,9 @@ class AdamOptimizer(OpOptimizer):
         super()._create_slots(var_list)
 
     def _get_beta_accumulators(self) -> tuple[Any, Any]:
-        return (
-            self._get_non_slot_variable("beta1_power") or self._beta1_power,
-            self._get_non_slot_variable("beta2_power") or self._beta2_power,
-        )
+        if (beta1_power := self._get_non_slot_variable("beta1_power")) is None:
+            return self._beta1_power, self._beta2_power
+        return beta1_power, self._get_non_slot_variable("beta2_power")
 
     def _other_arguments(self, var: Any) -> dict[str, Any]:
         beta1_power, beta2_power = self._get_beta_accumulators()

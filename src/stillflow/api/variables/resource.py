@@ -84,6 +84,9 @@ class ResourceVariable(Variable):
     def set_shape(self, shape: Any) -> None:
         self._snapshot.set_shape(shape)
 
+    def __bool__(self) -> bool:
+        return bool(self._snapshot)
+
     def _as_graph_element(self) -> Tensor:
         return self._snapshot
 
@@ -118,14 +121,11 @@ class ResourceVariable(Variable):
         build = getattr(raw, f"{op_type}VariableOp" if op_type.startswith("Assign") else f"Resource{op_type}")
         with self.graph.as_default():
             write = build(self.handle, *operands[:-1], convert_to_tensor(operands[-1], self.dtype), name=name)
-        return self._lazy_read(write) if read_value else write
-
-    def _lazy_read(self, write: Operation) -> ResourceVariable:
-        return _AfterWrite(self, write)
+        return _AfterWrite(self, write) if read_value else write
 
 
 class _AfterWrite(ResourceVariable):
-    """What a write returns: the same variable, but that using it runs the write first."""
+    """What a write returns: the same variable, but that reading it runs the write first."""
 
     def __init__(self, variable: ResourceVariable, write: Operation) -> None:
         vars(self).update(vars(variable), _cached_value=None)
@@ -143,14 +143,6 @@ class _AfterWrite(ResourceVariable):
     def _read(self) -> Tensor:
         with self.graph.control_dependencies([self._write_op]):
             return super()._read()
-
-    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
-        with self.graph.control_dependencies([self._write_op]):
-            return super().sparse_read(indices, name)
-
-    def _write(self, *arguments: Any, **options: Any) -> Any:
-        with self.graph.control_dependencies([self._write_op]):
-            return super()._write(*arguments, **options)
 
 
 def is_resource_variable(var: Any) -> bool:

@@ -54,9 +54,9 @@ class variable_scope:
             "partitioner": partitioner,
             "dtype": dtype,
             "use_resource": use_resource,
-            "constraint": constraint,
         }
         self._defaults = {key: value for key, value in defaults.items() if value is not None}
+        self._defaults["constraint"] = constraint  # The one that a scope does not inherit.
         self._first_entry: VariableScope | None = None
         self._entries: list[ExitStack] = []
 
@@ -88,7 +88,7 @@ class variable_scope:
         self._entries.pop().close()
 
     def _nested_scope(self, stack: ExitStack, parent: VariableScope) -> VariableScope:
-        name = self._default_name if self._target is None else self._target
+        name: Any = self._default_name if self._target is None else self._target
         ops_prefix = self._open_name_scope(stack, name)
         if self._target is None:
             if self._first_entry is None:

@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from stillflow.api.random import initializers
 from stillflow.api.variables.creation import create_variable
 from stillflow.api.variables.open_scopes import VariableScope
 from stillflow.api.variables.per_graph import state_of
@@ -150,8 +151,6 @@ def _initial_function(name: str, initializer: Any, shape: TensorShape, dtype: DT
 
 
 def _default_initializer(name: str, dtype: DType) -> Any:
-    from stillflow.api.random import initializers
-
     if dtype.is_floating:
         return initializers.GlorotUniform() if Change.GLOROT_BY_DEFAULT else initializers.UniformUnitScaling()
     if dtype.is_integer or dtype.is_bool or dtype is dtypes.string:
