@@ -73,7 +73,7 @@ CASES = [
     draw("gamma's slope", gamma_slope, [[0.05], [1.0], [7.0]], [0.0, 1e-4, 0.5, 3.0, 12.0]),
     draw("gamma's slope far out", gamma_slope, 1000.0, [950.0, 1060.0], tolerance=1e-4),
     draw("poisson of no rate", lambda rate: tf.random_poisson(rate, [2], tf.int32), [0.0, 0.0, 0.0]),
-    draw("old poisson", lambda rate: tf.raw_ops.RandomPoisson(shape=[2], rate=rate) >= 0, positive()),
+    Case("old poisson", lambda rate: tf.raw_ops.RandomPoisson(shape=[], rate=rate), [0.0], order=0, want=np.zeros_like),
     draw("stateless", stateless, [1, -2]),
     draw("stateless of a wide seed", stateless, np.array([-(2**40), 2**50])),
     draw("stateless of a long seed", stateless, [1, 2, 3]),

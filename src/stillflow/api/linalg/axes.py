@@ -16,7 +16,7 @@ Size = int | Tensor
 def sizes_of(x: Tensor, rank: int | None = None) -> list[Size]:
     """A number for each size that is known, and a scalar tensor for the others."""
     static = list(x.static_shape.with_rank(rank))
-    actual = raw.Unpack(raw.Shape(x), num=len(static)) if None in static else static
+    actual: Any = raw.Unpack(raw.Shape(x), num=len(static)) if None in static else static
     return [actual[axis] if size is None else size for axis, size in enumerate(static)]
 
 

@@ -3,15 +3,12 @@
 from typing import Any
 
 from stillflow.api.linalg.axes import free_axes, product_of, reshaped, sizes_of, transposed
-from stillflow.api.linalg.einsum import einsum
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
 from stillflow.graph.shapes import merge_dims, normalize_axis
 from stillflow.ops import Spec, Tensor, raw
 from stillflow.ops.gradient_helpers import conjugate
-
-__all__ = ["batch_matmul", "einsum", "matmul", "matvec", "sparse_matmul", "tensordot"]
 
 
 def matmul(
@@ -25,15 +22,16 @@ def matmul(
     b_is_sparse: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """`a_is_sparse` and `b_is_sparse` are hints about speed, and a dense product serves."""
+    """`a_is_sparse` and `b_is_sparse` only promise a plain matrix: the dense product serves."""
     with name_scope(name, "MatMul", [a, b]) as scope:
         for letter, both in (("a", transpose_a and adjoint_a), ("b", transpose_b and adjoint_b)):
             if both:
                 raise ValueError(f"Only one of transpose_{letter} and adjoint_{letter} can be True.")
         a, b = convert_to_tensor(a, name="a"), convert_to_tensor(b, name="b")
         flip_a, flip_b = transpose_a or adjoint_a, transpose_b or adjoint_b
+        may_be_batch = not (a_is_sparse or b_is_sparse)
         # One op takes adjoints and the other transposes, so each needs a conjugate for the other kind.
-        if any(rank is None or rank > 2 for rank in (a.static_shape.rank, b.static_shape.rank)):
+        if any(may_be_batch if x.static_shape.rank is None else x.static_shape.rank > 2 for x in (a, b)):
             a, b = conjugate(a) if transpose_a else a, conjugate(b) if transpose_b else b
             return raw.BatchMatMulV2(a, b, adj_x=flip_a, adj_y=flip_b, name=scope)
         a, b = conjugate(a) if adjoint_a else a, conjugate(b) if adjoint_b else b

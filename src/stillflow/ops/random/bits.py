@@ -63,7 +63,7 @@ def to_uniform(words: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
 
 
 def to_normal(words: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
-    """The Box-Muller transform, in float32 or float64."""
+    """The Box-Muller transform, to float32 or float64. Float32 is made in the memory of `words`."""
     numbers = to_uniform(words, dtype)
     radius = np.sqrt(-2 * np.log(np.maximum(numbers[::2], 1e-7)))
     angle = numbers[1::2] * (2 * np.pi)

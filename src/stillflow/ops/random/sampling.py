@@ -119,7 +119,7 @@ def draw_classes(stream: Stream, logits: Array, num_samples: int, dtype: DType) 
     scores = np.where(np.isfinite(logits), logits.astype(np.float64), -np.inf)
     scores -= scores.max(1, keepdims=True, initial=np.finfo(np.float64).min)
     totals = np.exp(scores, out=scores).cumsum(1)
-    targets = stream.quantiles(len(logits), num_samples, logits.dtype) * totals[:, -1:]
+    targets = stream.quantiles(len(logits), num_samples) * totals[:, -1:]
     if num_samples == 1:
         return (totals <= targets).sum(1, dtype.numpy, keepdims=True)
     classes = np.empty(targets.shape, dtype.numpy)

@@ -11,14 +11,15 @@ import numpy as np
 
 from stillflow.ops.random.bits import philox, to_normal, to_uniform, words_per_number
 
-FloatType = np.dtype[Any]
+NumPyType = np.dtype[Any]
 
 _RESERVED = 256  # TensorFlow moves its counter this far for each number that it gives
 _CHUNK = 1 << 15  # blocks that become numbers at a time, which bounds the temporaries
+_MANY = 4096  # from here, vectorised Box-Muller beats NumPy's one normal number at a time
 _TRUNCATION = 2
 
 
-def _working(dtype: FloatType) -> FloatType:
+def _working(dtype: NumPyType) -> NumPyType:
     return dtype if dtype.itemsize == 8 else np.dtype(np.float32)
 
 
@@ -36,18 +37,18 @@ class PhiloxStream:
         key, high = block.astype("<u4").view("<u8")[0].tolist()
         return cls(key, high)
 
-    def uniform(self, count: int, dtype: FloatType) -> np.ndarray:
+    def uniform(self, count: int, dtype: NumPyType) -> np.ndarray:
         return self._draw(count, dtype, lambda words: to_uniform(words, dtype))
 
-    def normal(self, count: int, dtype: FloatType) -> np.ndarray:
+    def normal(self, count: int, dtype: NumPyType) -> np.ndarray:
         return self._draw(count, dtype, lambda words: to_normal(words, _working(dtype)))
 
-    def integers(self, count: int, low: int, high: int, dtype: FloatType) -> np.ndarray:
+    def integers(self, count: int, low: int, high: int, dtype: NumPyType) -> np.ndarray:
         unsigned = np.dtype(f"<u{dtype.itemsize}")
         span, offset = unsigned.type(high - low), np.array(low).astype(unsigned)
         return self._draw(count, dtype, lambda words: words.astype("<u4", copy=False).view(unsigned) % span + offset)
 
-    def truncated_normal(self, count: int, dtype: FloatType) -> np.ndarray:
+    def truncated_normal(self, count: int, dtype: NumPyType) -> np.ndarray:
         """Each group of one block's worth of numbers has a stretch of the stream to itself."""
         width = 4 // words_per_number(dtype)
         start, stride = self._reserve(count * _RESERVED), width * _RESERVED // 4
@@ -83,9 +84,9 @@ class PhiloxStream:
             order[here], order[here + step] = order[here + step], order[here]
         return np.array(order)
 
-    def quantiles(self, rows: int, count: int, logits: FloatType) -> np.ndarray:
-        """The doubles with which Multinomial samples logits of this type."""
-        start = self._reserve(rows * (-(-count // 4) * 4) * (2 if logits == np.float64 else 1) * _RESERVED)
+    def quantiles(self, rows: int, count: int) -> np.ndarray:
+        """The doubles with which Multinomial picks classes."""
+        start = self._reserve(rows * (-(-count // 4) * 4) * 2 * _RESERVED)
         numbers = to_uniform(self._words(start, (rows * count + 1) // 2), np.dtype(np.float64))
         return numbers[: rows * count].reshape(rows, count)
 
@@ -93,7 +94,7 @@ class PhiloxStream:
         """For distributions that do not follow TensorFlow's numbers."""
         return np.random.default_rng(self._words(self._reserve(1), 1))
 
-    def _draw(self, count: int, dtype: FloatType, convert: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def _draw(self, count: int, dtype: NumPyType, convert: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         width = 4 // words_per_number(dtype)
         start, blocks = self._reserve(count * _RESERVED), -(-count // width)
         numbers = np.empty(blocks * width, dtype)
@@ -119,19 +120,24 @@ class NumPyStream:
         self._bits = np.random.SFC64([seed % 2**64 for seed in seeds] or None)
         self._generator = np.random.Generator(self._bits)
 
-    def uniform(self, count: int, dtype: FloatType) -> np.ndarray:
+    def uniform(self, count: int, dtype: NumPyType) -> np.ndarray:
         if dtype.itemsize == 8:
             return self._generator.random(count)
         # NumPy's own float32 is slower, and has one bit more, with which 1 + x can round to 2.
         return to_uniform(self._bits.random_raw((count + 1) // 2).view(np.uint32)[:count], dtype)
 
-    def normal(self, count: int, dtype: FloatType) -> np.ndarray:
-        return self._generator.standard_normal(count, _working(dtype)).astype(dtype, copy=False)
+    def normal(self, count: int, dtype: NumPyType) -> np.ndarray:
+        if count < _MANY or dtype != np.float32:
+            return self._generator.standard_normal(count, _working(dtype)).astype(dtype, copy=False)
+        words = self._bits.random_raw((count + 1) // 2).view(np.uint32)
+        for first in range(0, len(words), _CHUNK):
+            to_normal(words[first : first + _CHUNK], dtype)
+        return words.view(dtype)[:count]
 
-    def integers(self, count: int, low: int, high: int, dtype: FloatType) -> np.ndarray:
+    def integers(self, count: int, low: int, high: int, dtype: NumPyType) -> np.ndarray:
         return self._generator.integers(low, high, count, dtype)
 
-    def truncated_normal(self, count: int, dtype: FloatType) -> np.ndarray:
+    def truncated_normal(self, count: int, dtype: NumPyType) -> np.ndarray:
         numbers = self.normal(count, dtype)
         for first in range(0, count, _CHUNK):
             part = numbers[first : first + _CHUNK]
@@ -144,7 +150,7 @@ class NumPyStream:
     def permutation(self, count: int) -> np.ndarray:
         return self._generator.permutation(count)
 
-    def quantiles(self, rows: int, count: int, logits: FloatType) -> np.ndarray:
+    def quantiles(self, rows: int, count: int) -> np.ndarray:
         return self._generator.random((rows, count))
 
     def generator(self) -> np.random.Generator:
