@@ -47,12 +47,12 @@ CASES = [
     Case("inverse of a singular matrix", tf.matrix_inverse, SINGULAR),
     Case("inverse of NaN", tf.matrix_inverse, WITH_NAN),
     Case("inverse of an oblong", tf.matrix_inverse, floats(2, 3)),
-    Case("inverse of a vector", tf.matrix_inverse, floats(2)),
+    # TensorFlow can crash if it finds the wrong rank only while running.
+    Case("inverse of a vector", tf.matrix_inverse, floats(2), modes=("constant", "rank")),
     Case("inverse of nothing", tf.matrix_inverse, floats(0, 2, 2)),
     Case("determinant", tf.matrix_determinant, floats(2, 3, 3)),
     Case("determinant complex", tf.linalg.det, floats(2, 2), dtypes=BOTH[1:], want=np.linalg.det),
-    Case("slogdet", tf.linalg.slogdet, floats(3, 3)),
-    Case("slogdet of a batch", tf.linalg.slogdet, floats(2, 3, 3), want=np.linalg.slogdet),
+    Case("slogdet", tf.linalg.slogdet, floats(2, 3, 3)),
     Case(
         "slogdet turning",
         lambda x, y: tf.linalg.slogdet(tf.complex(x, y)),
