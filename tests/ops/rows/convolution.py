@@ -7,6 +7,7 @@ nn = tf.nn
 RANKED, CONSTANT = ("constant", "rank"), ("constant",)
 ONES, TWOS = [1, 1, 1, 1], [1, 2, 2, 1]
 IMAGE, FILTER = floats(2, 4, 5, 2), floats(3, 2, 2, 2)
+TIES = np.ones([1, 3, 3, 1], "float32"), np.zeros([3, 2, 1], "float32")
 SMALL = floats(1, 2, 3, 2)
 VOLUME, CUBE = floats(1, 3, 4, 2, 2), floats(2, 3, 2, 2, 1)
 
@@ -127,6 +128,12 @@ CASES = [
         SMALL,
     ),
     Case("separable", calling(nn.separable_conv2d, TWOS, "SAME"), IMAGE, FILTER, floats(1, 1, 4, 1)),
+    Case("dilation2d", calling(nn.dilation2d, TWOS, [1, 1, 2, 1], "SAME"), IMAGE, floats(3, 2, 2), order=1),
+    Case("dilation2d of ties", calling(nn.dilation2d, ONES, ONES, "SAME"), *TIES, order=0),
+    Case(
+        "dilation2d of integers", calling(nn.dilation2d, ONES, ONES, "SAME"), SMALL, floats(2, 3, 2), dtypes=("int32",)
+    ),
+    Case("erosion2d", calling(nn.erosion2d, ONES, ONES, "VALID"), IMAGE, floats(3, 2, 2), order=1),
     Case("patches", patches([1, 3, 2, 1], TWOS, ONES, "SAME"), floats(2, 4, 3, 2), dtypes=("float32", "int32")),
     Case("patches dilated", calling(tf.image.extract_patches, TWOS, ONES, [1, 2, 3, 1], "VALID"), IMAGE),
     Case("patches across channels", patches([1, 1, 1, 2], ONES, ONES, "SAME"), SMALL),

@@ -28,6 +28,12 @@ def by_hand_with_channels_first(x, scale, offset):
     return (x - mean) / np.sqrt(variance + 1e-3) * scale[:, None, None] + offset[:, None, None]
 
 
+def globally(t, m, v, beta, gamma):
+    build = tf.raw_ops.BatchNormWithGlobalNormalization
+    inputs = {"t": t, "m": m, "v": v, "beta": beta, "gamma": gamma}
+    return [build(variance_epsilon=0.5, scale_after_normalization=scaled, **inputs) for scaled in (False, True)]
+
+
 def from_statistics(x, shift=None):
     statistics = nn.sufficient_statistics(x, [0, 1], shift)
     return statistics[:3], nn.normalize_moments(*statistics)
@@ -66,6 +72,12 @@ CASES = [
         "batch with global normalization",
         lambda *x: [nn.batch_norm_with_global_normalization(*x, 1e-3, scaled) for scaled in (False, True)],
         *(floats(1, 1, 2, 3), VECTOR, positive(3), VECTOR, VECTOR),
+    ),
+    Case(  # TensorFlow 1.15 runs this op only in graphs that an old release made.
+        "BatchNormWithGlobalNormalization",
+        globally,
+        *(IMAGES, VECTOR, positive(3), VECTOR, VECTOR),
+        want=lambda t, m, v, beta, gamma: [(t - m) / np.sqrt(v + 0.5) * scale + beta for scale in (1, gamma)],
     ),
     Case("lrn", nn.lrn, floats(1, 1, 2, 8), order=3),
     Case("lrn to the power 0.75", lambda x: nn.lrn(x, 2, 2.0, 0.3, 0.75), floats(2, 1, 1, 7)),

@@ -14,7 +14,6 @@ WINDOWS = {
     "uneven with mixed strides": ([3, 2], [2, 1], "SAME"),
     "valid": (2, [3, 2], "VALID"),
     "stride over the window": ([1, 2], 3, "SAME"),
-    "window over the image": ([5, 6], [4, 2], "SAME"),
     "window too large": (9, 1, "VALID"),
     "across the batch": ([2, 1, 1, 1], 1, "SAME"),
 }
@@ -48,11 +47,12 @@ CASES = [
     *both("3-D", "3d", VOLUME, [2, 3, 2], [1, 2, 2], "SAME", order=3),
     *both("3-D window over the volume", "3d", VOLUME, 4, 2, "SAME"),
     *both("of any rank", "_v2", VOLUME, 2, 1, "VALID", modes=RANKED),
+    Case("max window over the image", calling(nn.max_pool, [7, 6], [4, 2], "SAME"), IMAGE),
     Case(  # TensorFlow's gradient is not that of its own average here.
-        "avg window past both ends",
-        calling(nn.avg_pool, [7, 5], [4, 5], "SAME"),
+        "avg window over the image",
+        calling(nn.avg_pool, [7, 6], [4, 2], "SAME"),
         IMAGE,
-        want=lambda x: x.mean((1, 2), keepdims=True),
+        want=lambda x: np.stack([part.mean((1, 2)) for part in (x[:, :, :4], x, x[:, :, 2:])], 1)[None],
     ),
     Case("max of ties", calling(nn.max_pool, 3, 2, "SAME"), np.ones([1, 4, 4, 1], "float32"), order=0),
     Case("max of ties in 3-D", calling(nn.max_pool3d, 2, 2, "SAME"), np.ones([1, 2, 3, 2, 1], "float32"), order=0),

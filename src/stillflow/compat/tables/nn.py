@@ -57,6 +57,7 @@ ROWS = [
         names="""pool max_pool1d max_pool2d max_pool_v2 avg_pool1d avg_pool2d=avg_pool avg_pool_v2
         max_pool_with_argmax""",
     ),
+    Row("api.nn.morphology", into=_OPS, names="dilation2d erosion2d"),
     Row("api.nn.patches", into="tf image python.ops.array_ops", names="extract_image_patches"),
     Row("api.nn.patches", into="tf python.ops.array_ops", names="extract_volume_patches"),
     Row("api.nn.patches", into="image", names="extract_patches"),
