@@ -5,13 +5,14 @@ import tensorflow as tf
 from stillflow.graph.registry import all_declarations
 from tests.ops import cases
 
-# Ops whose effect no row can observe, with the file that tests them.
-TESTED_ELSEWHERE = {}
+# Ops whose effect no row can observe. They are tested in tests/api.
+TESTED_ELSEWHERE = {"PrintV2", "RestoreV2", "SaveV2", "Timestamp", "WriteFile"}
+REFUSALS = (LookupError, NotImplementedError, TypeError, ValueError, tf.errors.OpError)
 
 
 def op_types_of(case, dtype, mode):
     """Those that a row and its first two gradients build."""
-    with tf.Graph().as_default() as graph, contextlib.suppress(LookupError, TypeError, ValueError, tf.errors.OpError):
+    with tf.Graph().as_default() as graph, contextlib.suppress(*REFUSALS):
         inputs, outputs, _ = cases.build(case, case.arrays(dtype), mode)
         for _ in range(max(case.order, 1)):
             ys = [output for output in outputs if cases.is_inexact(output)]
@@ -27,4 +28,4 @@ def test_every_op_has_a_row():
             for mode in {case.modes[0], case.modes[-1]}:
                 built |= op_types_of(case, dtype, mode)
     in_graphs = {name for name in all_declarations() if not name.startswith("_")}
-    assert in_graphs - built == set(TESTED_ELSEWHERE)
+    assert in_graphs - built == TESTED_ELSEWHERE

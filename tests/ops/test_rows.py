@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from stillflow.graph.shapes import Shape
 from tests.ops import cases
-from tests.sessions import BACKENDS, session_settings
+from tests.sessions import BACKENDS, fresh_outputs_checked, session_settings
 
 TOLERANCES = {"float16": 1e-2, "float32": 2e-5, "complex64": 2e-5, "float64": 1e-9, "complex128": 1e-9}
 
@@ -84,7 +84,7 @@ def test_row(family, key):
     for mode in case.modes:
         check(case, dtype, mode, want)
     for backend in BACKENDS:
-        with session_settings(optimize=False, backend=backend):
+        with session_settings(optimize=False, backend=backend), fresh_outputs_checked():
             check(case, dtype, case.modes[-1], want)
     if dtype == "float32" and case.order and any(each is not None for each in want.get("gradients", [case.want])):
         check_derivatives(case)

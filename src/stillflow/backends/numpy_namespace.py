@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,8 +24,8 @@ equal, not_equal, less, less_equal = np.equal, np.not_equal, np.less, np.less_eq
 greater, greater_equal = np.greater, np.greater_equal
 logical_and, logical_or, logical_not = np.logical_and, np.logical_or, np.logical_not
 zeros, ones, full, arange, asarray = np.zeros, np.ones, np.full, np.arange, np.asarray
-broadcast_to, concatenate, flip, tile = np.broadcast_to, np.concatenate, np.flip, np.tile
-take_along_axis, matmul = np.take_along_axis, np.matmul
+concatenate, flip, tile = np.concatenate, np.flip, np.tile
+take_along_axis, matmul, dot = np.take_along_axis, np.matmul, np.ndarray.dot
 
 
 def _special(name: str) -> Callable[[Array], Array]:
@@ -87,6 +88,14 @@ def zeros_like(x: Array) -> Array:
 
 def ones_like(x: Array) -> Array:
     return np.ones(x.shape, x.dtype)
+
+
+def broadcast_to(x: Array, shape: Sequence[int]) -> Array:
+    if x.ndim > len(shape) or math.prod(shape) > 4096:
+        return np.broadcast_to(x, shape)
+    filled = np.empty(shape, x.dtype)  # Quicker than making the view.
+    filled[...] = x
+    return filled
 
 
 def transpose(x: Array, axes: Sequence[int]) -> Array:

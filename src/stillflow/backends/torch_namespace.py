@@ -55,7 +55,7 @@ equal, not_equal, less, less_equal, greater, greater_equal = torch.eq, torch.ne,
 logical_and, logical_or, logical_not = torch.logical_and, torch.logical_or, torch.logical_not
 zeros_like, ones_like, broadcast_to, tile = torch.zeros_like, torch.ones_like, torch.broadcast_to, torch.tile
 concatenate, stack, transpose, matmul = torch.cat, torch.stack, torch.permute, torch.matmul
-argmax, argmin, size = torch.argmax, torch.argmin, torch.numel
+argmax, argmin, size, dot = torch.argmax, torch.argmin, torch.numel, torch.mm
 
 
 def asarray(x: Any, dtype: Any = None) -> Array:

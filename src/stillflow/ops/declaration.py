@@ -95,6 +95,17 @@ class Op:
         """
         return None
 
+    def bind_overwriting(self, xp: Namespace, spare: list[int]) -> Callable[..., Any] | None:
+        """Optionally, a form of the kernel for large inputs that may write over those at the `spare` positions."""
+        return None
+
+    def work(self, a: tuple[int, ...], b: tuple[int, ...], /) -> int:
+        """For a product with `on="size"`: its cost on these shapes, counted in elements of a simple elementwise op.
+
+        Unless a declaration overrides this, the cost is the size of the largest input.
+        """
+        raise NotImplementedError
+
     def output_dtypes(self) -> list[DType]:
         return [dtype for argument in self.signature.outputs for dtype in argument.dtypes(vars(self))]
 
@@ -118,8 +129,12 @@ class Op:
             return inputs
         if self.traits.moves:
             inputs = [_with_gaps(tensor, known) for tensor, known in zip(node.inputs, inputs)]
-        if any(known is None or (is_partial(known) and not self.traits.moves) for known in inputs):
+        if any(known is None for known in inputs):
             return None
+        for argument, value in zip(self.signature.inputs, self.group_inputs(inputs)):
+            may_have_gaps = self.traits.moves and argument.name not in self.traits.static.split()
+            if not may_have_gaps and any(map(is_partial, value if argument.is_list else [value])):
+                return None
         outputs = self.fold(inputs)
         return outputs and [
             array if is_partial(array) else array.astype(tensor.dtype.numpy, copy=False)

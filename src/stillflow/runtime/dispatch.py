@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,7 +13,8 @@ from stillflow.backends import numpy_namespace
 from stillflow.backends.cores import torch_namespace
 from stillflow.graph import dtypes
 from stillflow.ops import Op
-from stillflow.ops.declaration import as_array, to_python
+from stillflow.ops.declaration import as_array
+from stillflow.runtime.lifetimes import Lifetimes
 from stillflow.runtime.settings import Settings
 from stillflow.runtime.steps import Call
 
@@ -24,6 +26,19 @@ LARGE = 1 << 16
 _WORTH_THREADS = frozenset({dtypes.float32, dtypes.float64})
 _IN_TORCH = _WORTH_THREADS | {dtypes.int32, dtypes.int64, dtypes.bool, dtypes.complex64, dtypes.complex128}
 
+# On NumPy's scalars, such as a loop's counter, an operator is ten times quicker than its ufunc.
+_SCALAR_OPERATORS: dict[Any, Function] = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.divide: operator.truediv,
+    np.negative: operator.neg,
+    np.less: operator.lt,
+    np.less_equal: operator.le,
+    np.greater: operator.gt,
+    np.greater_equal: operator.ge,
+}
+
 
 class Dispatch(NamedTuple):
     """The functions take the kernel's arguments after `xp`, as NumPy values."""
@@ -33,40 +48,56 @@ class Dispatch(NamedTuple):
     sized: tuple[int, ...] = ()
 
 
-def dispatch(call: Call, settings: Settings) -> Dispatch:
-    rule = call.rule
-    static = rule.traits.static.split()
-    constants: list[Any] = []
-    arrays: list[int] = []
-    for argument, positions in zip(rule.signature.inputs, rule.group_inputs(range(len(call.inputs)))):
-        constant = None if argument.is_list else call.inputs[positions].value.constant
-        is_known = isinstance(constant, np.ndarray)
-        constants.append((to_python(constant) if argument.name in static else constant) if is_known else None)
-        if argument.name not in static:
-            arrays += positions if argument.is_list else [positions]
-    tensors = [*call.node.inputs, *call.node.outputs]
-    types = {tensor.dtype.base_dtype for tensor in tensors} - {dtypes.resource}
+def makes_scalar(call: Call) -> bool:
+    return len(call.outputs) == 1 and call.outputs[0].shape.dims == ()
 
-    def on_numpy() -> Function:
-        function = rule.bind(numpy_namespace, constants) or functools.partial(rule.kernel, numpy_namespace)
-        return _updating(rule, _returning_arrays(rule, function) if dtypes.string in types else function)
 
-    def on_torch() -> Function:
-        return _updating(rule, _on_torch(rule, constants))
-
-    place = rule.traits.on
-    if place == "torch" or (place != "numpy" and settings.backend == "torch" and types <= _IN_TORCH):
-        return Dispatch(on_torch())
-    if place != "size" or settings.backend == "numpy" or not types <= _IN_TORCH or not types & _WORTH_THREADS:
-        return Dispatch(on_numpy())
+def dispatch(call: Call, settings: Settings, lifetimes: Lifetimes) -> Dispatch:
+    traits = call.rule.traits
+    types = {tensor.dtype.base_dtype for tensor in (*call.node.inputs, *call.node.outputs)} - {dtypes.resource}
+    fits_torch = traits.on != "numpy" and types <= _IN_TORCH
+    if traits.on == "torch" or (fits_torch and settings.backend == "torch"):
+        return Dispatch(_on_torch(call, lifetimes))
+    small = _on_numpy(call, dtypes.string in types)
+    if traits.on != "size" or settings.backend == "numpy" or not fits_torch or not types & _WORTH_THREADS:
+        return Dispatch(small)
+    if type(call.rule).work is not Op.work:
+        return Dispatch(_by_work(call, small, _on_torch(call, lifetimes)))
     # The cost of an update follows its operands, which for a sparse one are far smaller than the variable.
-    sizes = {
-        position: call.inputs[position].value.shape.size for position in arrays[len(rule.traits.updates.split()) :]
-    }
+    first = len(traits.updates.split())
+    sizes = {at: use.value.shape.size for at, use in enumerate(call.inputs[first:], first)}
     if any(size is not None and size >= LARGE for size in sizes.values()):
-        return Dispatch(on_torch())
-    unknown = tuple(position for position, size in sizes.items() if size is None)
-    return Dispatch(on_numpy(), on_torch() if unknown else None, unknown)
+        return Dispatch(_on_torch(call, lifetimes))
+    unknown = tuple(at for at, size in sizes.items() if size is None)
+    return Dispatch(small, _on_torch(call, lifetimes) if unknown else None, unknown)
+
+
+def _by_work(call: Call, small: Function, large: Function) -> Function:
+    work = call.rule.work
+    choose = functools.lru_cache(256)(lambda *shapes: large if work(*shapes) >= LARGE else small)
+    if all(use.value.shape.is_known for use in call.inputs):
+        return choose(*[use.value.shape.dims for use in call.inputs])
+    return lambda a, b: choose(a.shape, b.shape)(a, b)
+
+
+def _constants(call: Call) -> list[Any]:
+    """For each parameter of the kernel, the value that it will always have, or None."""
+    rule, static = call.rule, call.rule.traits.static.split()
+    constants = []
+    for argument, use in zip(rule.signature.inputs, rule.group_inputs(call.inputs)):
+        known = None if argument.is_list or not isinstance(use.value.constant, np.ndarray) else use.value.constant
+        constants.append(known.tolist() if known is not None and argument.name in static else known)
+    return constants
+
+
+def _on_numpy(call: Call, has_strings: bool) -> Function:
+    rule = call.rule
+    function = rule.bind(numpy_namespace, _constants(call)) or functools.partial(rule.kernel, numpy_namespace)
+    if has_strings:
+        function = _returning_arrays(rule, function)
+    elif makes_scalar(call):
+        function = _SCALAR_OPERATORS.get(function, function)
+    return _updating(rule, function)
 
 
 def _returning_arrays(rule: Op, function: Function) -> Function:
@@ -78,18 +109,21 @@ def _returning_arrays(rule: Op, function: Function) -> Function:
     return lambda *arguments: [as_array(x) if is_text else x for x, is_text in zip(function(*arguments), kinds)]
 
 
-def _on_torch(rule: Op, constants: list[Any]) -> Function:
+def _on_torch(call: Call, lifetimes: Lifetimes) -> Function:
     """Lends NumPy's arrays to PyTorch and takes the results back, with no copy either way."""
+    rule, constants = call.rule, _constants(call)
     static = rule.traits.static.split()
     passed = [True] * rule.traits.context + [argument.name in static for argument in rule.signature.inputs]
     returns_sequence = rule.signature.returns_sequence
+    spare = lifetimes.spare_inputs(call)
     kernel: Function | None = None
 
     def run(*arguments: Any) -> Any:
         nonlocal kernel
         xp = torch_namespace()
         if kernel is None:
-            kernel = rule.bind(xp, constants) or functools.partial(rule.kernel, xp)
+            kernel = rule.bind_overwriting(xp, spare) if spare else None
+            kernel = kernel or rule.bind(xp, constants) or functools.partial(rule.kernel, xp)
         lend = xp.asarray
         results = kernel(
             *[
@@ -99,7 +133,7 @@ def _on_torch(rule: Op, constants: list[Any]) -> Function:
         )
         return list(map(xp.to_numpy, results)) if returns_sequence else xp.to_numpy(results)
 
-    return run
+    return _updating(rule, run)
 
 
 def _updating(rule: Op, function: Function) -> Function:

@@ -18,14 +18,14 @@ from stillflow.runtime.steps import Repeat, Step
 
 
 def put_in_order(steps: list[Step]) -> list[Step]:
-    """Takes steps in any order that their edges allow."""
+    """Takes steps in any order that their edges allow, and returns those that have work to do."""
     for step in steps:
         if isinstance(step, Repeat):
             assert step.proceed.after is not None
             head = reachable([step.proceed.after], lambda each: each.after)
             step.head = put_in_order([each for each in step.body if each in head])
             step.body = put_in_order([each for each in step.body if each not in head])
-    return _Scheduler(steps).order()
+    return [step for step in _Scheduler(steps).order() if step.is_needed and type(step) is not Step]
 
 
 def is_initializer(step: Step) -> bool:

@@ -54,9 +54,7 @@ class Plan:
         self.aliased_cells = [use.value.cell if use.is_alias else None for use in results]
 
     def __call__(self, run: Run, values: Sequence[Any]) -> list[Any]:
-        claims_cores = self._threads or pools.torch
-        if claims_cores:
-            pools.claim(self._threads)
+        pools.claim(self._threads)
         try:
             with np.errstate(all="ignore"):
                 results = self._function(run, *values)
@@ -67,8 +65,7 @@ class Plan:
                 run.check()
             return results
         finally:
-            if claims_cores:
-                pools.release()
+            pools.release()
         raise failure
 
     def _explain(self, error: Exception) -> errors.OpError:

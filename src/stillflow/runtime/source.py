@@ -5,15 +5,17 @@ The source holds only names that are made here. All that comes from the program 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from stillflow.graph.errors import invalid
-from stillflow.graph.guards import ALWAYS, Guard
+from stillflow.graph.guards import Guard
 from stillflow.graph.operation import Operation
-from stillflow.runtime.dispatch import LARGE, dispatch
+from stillflow.runtime.dispatch import LARGE, dispatch, makes_scalar
+from stillflow.runtime.lifetimes import Lifetimes
 from stillflow.runtime.settings import Settings
 from stillflow.runtime.steps import Call, Choice, Read, Repeat, Step, Test, Use, Value
 
@@ -43,7 +45,7 @@ class Source:
         self.node_of_line: list[Operation | None] = [None] * 3
         self._depth = 1
         self._node: Operation | None = None
-        self._block(steps, [use.value for use in results])
+        self._block(steps, Lifetimes(steps, {use.value for use in results}))
         self._node = None
         values = [f"{self._read(use)} if {self._holds(use.guard)} else DEAD" for use in results]
         self._line(f"return [{', '.join(values)}]")
@@ -75,43 +77,32 @@ class Source:
         self._predicates.update(self._name(value) for value, _ in conditions if not value.is_constant)
         return " and ".join(("" if wanted else "not ") + self._name(value) for value, wanted in conditions) or "True"
 
-    def _block(self, steps: list[Step], kept: Iterable[Value], exit_at: int = -1, proceed: Use | None = None) -> None:
-        """Writes the steps, freeing each value after its last use. A loop's block is left before step `exit_at`."""
-        endings = _endings(steps, set(kept))
-        open_guard = ALWAYS
-        deferred: list[Value] = []
-        for position, step in enumerate([*steps, None]):
-            is_boundary = step is None or position == exit_at
-            if step is not None and type(step) is not Step and step.is_needed:
-                is_boundary = is_boundary or step.guard != open_guard
-            if is_boundary and open_guard:
-                self._depth -= 1
-                self._free(deferred)
-                open_guard, deferred = ALWAYS, []
-            if position == exit_at and proceed is not None:
-                self._require_live([proceed])
-                self._line(f"if not {self._read(proceed)}: break")
-            if step is None or type(step) is Step or not step.is_needed:
-                continue
-            self._node = step.node
-            if step.guard != open_guard:
-                open_guard = step.guard
-                self._line(f"if {self._holds(open_guard)}:")
+    def _block(self, steps: list[Step], lifetimes: Lifetimes) -> None:
+        """Writes the steps, with one `if` for each stretch that shares a guard, and frees values as they end."""
+        for guard, stretch in itertools.groupby(steps, key=lambda step: step.guard):
+            from_outside = []  # These must also be freed when the branch is not taken.
+            if guard:
+                self._line(f"if {self._holds(guard)}:")
                 self._depth += 1
-            self._step(step)
-            # A value from outside a branch must also be freed when the branch is not taken.
-            ended = endings.get(step, [])
-            deferred += [value for value in ended if open_guard and value.maker and value.maker.guard != open_guard]
-            self._free([value for value in ended if value not in deferred])
+            for step in stretch:
+                self._node = step.node
+                self._step(step, lifetimes)
+                ended = lifetimes.ending_at(step)
+                self._free(ended)
+                if guard:
+                    from_outside += [value for value in ended if value.maker and value.maker.guard != guard]
+            if guard:
+                self._depth -= 1
+                self._free(from_outside)
 
     def _free(self, values: list[Value]) -> None:
         if values:
             self._line(" = ".join([*map(self._name, values), "None"]))
 
-    def _step(self, step: Step) -> None:
+    def _step(self, step: Step, lifetimes: Lifetimes) -> None:
         outputs = [self._name(value) for value in step.outputs]
         if isinstance(step, Call):
-            self._call(step, outputs)
+            self._call(step, outputs, lifetimes)
         elif isinstance(step, Read):
             self._line(f"{outputs[0]} = {self._read(step.inputs[0])}")
         elif isinstance(step, Test):
@@ -124,14 +115,14 @@ class Source:
         elif isinstance(step, Repeat):
             self._repeat(step, ", ".join(outputs))
 
-    def _call(self, call: Call, outputs: list[str]) -> None:
+    def _call(self, call: Call, outputs: list[str], lifetimes: Lifetimes) -> None:
         rule = call.rule
         static = rule.traits.static.split()
         arguments = ["run"] * rule.traits.context
         for argument, uses in zip(rule.signature.inputs, rule.group_inputs(call.inputs)):
-            text = self._as_python if argument.name in static else self._read
+            text = self._as_python if argument.name in static else self._as_scalar if makes_scalar(call) else self._read
             arguments.append(f"[{', '.join(map(text, uses))}]" if argument.is_list else text(uses))
-        chosen = dispatch(call, self._settings)
+        chosen = dispatch(call, self._settings, lifetimes)
         function = self._global(chosen.function)
         if chosen.for_large is not None:
             small = " and ".join(f"{self._read(call.inputs[position])}.size < {LARGE}" for position in chosen.sized)
@@ -143,17 +134,26 @@ class Source:
         lock = f"with {self._name(call.inputs[0].value)}.lock: " if locked else ""
         self._line(f"{lock}{targets}{function}({', '.join(arguments)})")
 
+    def _as_scalar(self, use: Use) -> str:
+        constant = use.value.constant
+        is_number = isinstance(constant, np.ndarray) and not constant.ndim and constant.dtype.kind in "fi"
+        return self._global(constant[()]) if is_number else self._read(use)
+
     def _as_python(self, use: Use) -> str:
         if isinstance(use.value.constant, np.ndarray):
             return self._global(use.value.constant.tolist())
         return f"{self._read(use)}.tolist()"
 
     def _repeat(self, loop: Repeat, variables: str) -> None:
-        self._line(f"{variables} = {', '.join(map(self._read, loop.inputs))}")
+        self._line(f"{variables} = {', '.join(map(self._as_scalar, loop.inputs))}")
         self._line("while True:")
         self._depth += 1
         self._line("run.check()")
-        self._block(loop.head + loop.body, [use.value for use in loop.nexts], len(loop.head), loop.proceed)
+        lifetimes = Lifetimes(loop.head + loop.body, {use.value for use in loop.nexts})
+        self._block(loop.head, lifetimes)
+        self._require_live([loop.proceed])
+        self._line(f"if not {self._read(loop.proceed)}: break")
+        self._block(loop.body, lifetimes)
         self._node = loop.node
         self._require_live(loop.nexts)
         self._line(f"{variables} = {', '.join(map(self._read, loop.nexts))}")
@@ -164,20 +164,3 @@ class Source:
     def _require_live(self, uses: list[Use]) -> None:
         for guard in dict.fromkeys(use.guard for use in uses if use.guard):
             self._line(f"if not ({self._holds(guard)}): dead_loop_value()")
-
-
-def _endings(steps: list[Step], kept: set[Value]) -> dict[Step, list[Value]]:
-    """For each step, the values of this block that are not used after it."""
-    last: dict[Value, Step] = {}
-    for step in steps:
-        if step.is_needed:
-            for value in step.values_used():
-                if value in last:
-                    last[value] = step
-            # Guards may look at a predicate at any later time.
-            made = [] if isinstance(step, Test) else step.outputs[:2] if isinstance(step, Choice) else step.outputs
-            last.update((value, step) for value in made if value not in kept)
-    endings: dict[Step, list[Value]] = {}
-    for value, step in last.items():
-        endings.setdefault(step, []).append(value)
-    return endings

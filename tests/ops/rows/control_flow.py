@@ -1,3 +1,4 @@
+import numpy as np
 import tensorflow as tf
 from tensorflow.python.ops import control_flow_ops
 
@@ -44,6 +45,19 @@ def hand_written_branches_in_a_loop(x):
         return tf.square(control_flow_ops.merge(arms)[0])
 
     return repeat(4, turn, x)
+
+
+def wide_weights_in_a_loop(x, seed, turns):
+    """Wide enough for the gradient of the weights to become one product."""
+    weights = tf.reshape(tf.sin(tf.tile(tf.reshape(seed, [2]), [2048]) * np.arange(4096) / 4096), [64, 64]) / 32
+    first = tf.tile(tf.reshape(x, [2, 1]), [1, 64])
+    return repeat(turns, lambda i, h: tf.tanh(tf.matmul(tf.matmul(h, weights), weights) + first), first)[:, :2]
+
+
+def unrolled(x, w):
+    for _ in range(9):
+        x = tf.tanh(tf.matmul(x, w))
+    return x, tf.square(w)
 
 
 def swapping(a, b):
@@ -148,6 +162,9 @@ CASES = [
         "loop in a loop", lambda x: repeat(3, lambda i, h: repeat(i, lambda j, g: tf.sin(g * x) + h, h), x), floats(2)
     ),
     Case("loop that grows", lambda x: repeat(3, lambda i, h: tf.concat([h, h[-1:] * x], 0), x), floats(1, 2)),
+    Case("loop with wide weights", wide_weights_in_a_loop, floats(2), floats(2), 3),
+    Case("loop of no turns with wide weights", wide_weights_in_a_loop, floats(2), floats(2), 0),
+    Case("unrolled", unrolled, floats(3, 2), floats(2, 2), tolerance=1e-4),
     Case("loop that swaps", swapping, floats(2), floats(2)),
     Case("loop whose next value is a capture", capture_as_next_value, floats(2), floats(2)),
     Case("branches in a loop", branches_in_a_loop, floats(2), floats(2)),

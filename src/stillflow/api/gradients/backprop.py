@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from stillflow.graph.releases import Change
 from stillflow.api.gradients.loops import BackwardLoop
 from stillflow.graph import dtypes, registry
 from stillflow.graph.composites import IndexedSlices, convert_to_tensor_or_indexed_slices
@@ -61,7 +62,7 @@ def gradients(
         walk = _Walk(ys, xs, {convert_to_tensor(stop).op for stop in stops}, scope, colocate_gradients_with_ops)
         terms: Terms = defaultdict(list)
         for y, seed in zip(ys, seeds):
-            if carries_gradient(y):
+            if walk.carries(y):
                 terms[y].append(_seed(y, seed))
         walk.run(None, terms)
         totals = [_total(terms, x) for x in xs]
@@ -101,6 +102,8 @@ class _Walk:
         self._graph = get_default_graph()
         self._scope, self._colocate, self._stops = scope, colocate, stops
         self._region = self._graph.scopes.region
+        # No gradient passes a cast to or from integers, so only an integer `y` can start one in them.
+        self._through_integers = any(y.dtype.is_integer for y in ys) and not Change.NO_INTEGER_GRADIENTS
         for tensor in ys + xs:
             if not is_visible(tensor.op, self._region):
                 raise leaves_its_loop(tensor.op)
@@ -110,10 +113,13 @@ class _Walk:
         def onward(tensor: Tensor) -> list[Tensor]:
             ops = [op for op in tensor._consumers if op in before_ys and op not in self._between and self._inputs(op)]
             self._between.update(ops)
-            return [output for op in ops for output in op.outputs if carries_gradient(output)]
+            return [output for op in ops for output in op.outputs if self.carries(output)]
 
-        self._after_xs = reachable(filter(carries_gradient, xs), onward)
+        self._after_xs = reachable(filter(self.carries, xs), onward)
         self._units = units_by_loop(self._between, self._sources, self._region)
+
+    def carries(self, tensor: Tensor) -> bool:
+        return carries_gradient(tensor) or (self._through_integers and tensor.dtype.is_integer)
 
     def _inputs(self, op: Operation) -> list[Tensor]:
         """The inputs that a gradient can pass on to."""
@@ -123,7 +129,9 @@ class _Walk:
             return []  # A gradient taken inside a loop is that of one turn.
         if not op.rule.traits.differentiable and "_gradient_op_type" not in op.attrs:
             return []
-        return [tensor for tensor in op.inputs if carries_gradient(tensor)]
+        if op.type == "Cast" and (op.inputs[0].dtype.is_integer or op.outputs[0].dtype.is_integer):
+            return []
+        return [tensor for tensor in op.inputs if self.carries(tensor)]
 
     def _sources(self, op: Operation) -> list[Operation]:
         return [tensor.op for tensor in op.inputs if tensor.op in self._between]
@@ -166,13 +174,13 @@ class _Walk:
             with self._graph.in_region(backward.loop):
                 self.run(loop, inner)
                 at_starts = [densify(_total(inner, variable)) for variable in carried]
-                of_captures = {tensor: _total(inner, tensor) for tensor in inner if tensor.op.loop is not loop}
             for variable, carrier, gradient in zip(carried, carriers, at_starts):
                 result = backward.finish(variable, carrier, gradient)
                 if variable.op.inputs[0] in self._after_xs:
                     terms[variable.op.inputs[0]].append(result)
-            for tensor, gradient in of_captures.items():
-                terms[tensor].append(backward.sum_over_turns(tensor, gradient))
+            for tensor, of_one_turn in inner.items():
+                if tensor.op.loop is not loop:
+                    terms[tensor] += backward.sum_over_turns(tensor, of_one_turn)
 
 
 def _gradient_function(op: Operation) -> Callable[..., Any]:

@@ -49,30 +49,47 @@ class BackwardLoop:
             self.loop.set_next(carrier, zeros_like(variable) if at_start is None else at_start)
         return self.loop.add_exit(carrier)
 
-    def sum_over_turns(self, captured: Tensor, gradient: Any) -> Any:
-        """Takes one turn's gradient of a tensor from outside the loop, and returns the whole."""
+    def sum_over_turns(self, captured: Tensor, terms: list[Any]) -> list[Any]:
+        """Takes the terms of one turn's gradient of a tensor from outside the loop, and returns those of the whole."""
+        totals = [self._one_product(term) for term in terms if _is_weight_gradient(term, self.loop)]
+        others = [term for term in terms if not _is_weight_gradient(term, self.loop)]
+        if not others:
+            return totals
+        with self._graph.in_region(self.loop):
+            gradient = add_gradients(others)
         if isinstance(gradient, IndexedSlices):
-            return self._gather_slices(captured, gradient)
+            return [*totals, self._gather_slices(captured, gradient)]
         zeros = zeros_like(captured)
         total = self.loop.add_variable(zeros, zeros.static_shape)
         with self._graph.in_region(self.loop):
             self.loop.set_next(total, add_gradients([total, gradient]))
-        return self.loop.add_exit(total)
+        return [*totals, self.loop.add_exit(total)]
+
+    def _one_product(self, term: Tensor) -> Tensor:
+        """The sum of `a.T @ b` over the turns is one product of all their rows, which is several times quicker."""
+        factors = [
+            self._all_rows(constant(0, factor.dtype, [0, width]), factor)
+            for factor, width in zip(term.op.inputs, term.static_shape)
+        ]
+        return raw.MatMul(*factors, transpose_a=True)
 
     def _gather_slices(self, captured: Tensor, gradient: IndexedSlices) -> IndexedSlices:
         # TensorFlow starts with zeros for row 0. A sparse optimizer sees that row as touched, so we have it too.
         dense_shape = shape_of(captured)
         zero_row = raw.Fill(raw.ConcatV2([[1], dense_shape[1:]], 0), constant(0, gradient.dtype))
-        parts = []
-        for first, part in ((zero_row, gradient.values), (constant([0], gradient.indices.dtype), gradient.indices)):
-            pieces = TensorArray(part.dtype, self._turns + 1, infer_shape=False).write(0, first)
-            flow = self.loop.add_variable(pieces.flow, SCALAR)
-            with self._graph.in_region(self.loop):
-                place = self._turns + 1 - self._turns_left
-                self.loop.set_next(flow, pieces.with_components([flow]).write(place, part).flow)
-            parts.append(pieces.with_components([self.loop.add_exit(flow)]).concat())
-            parts[-1].set_shape(Shape([None]) + part.static_shape[1:])
-        return IndexedSlices(parts[0], parts[1], dense_shape)
+        indices = self._all_rows(constant([0], gradient.indices.dtype), gradient.indices)
+        return IndexedSlices(self._all_rows(zero_row, gradient.values), indices, dense_shape)
+
+    def _all_rows(self, first: Tensor, of_one_turn: Tensor) -> Tensor:
+        """Joins some first rows with those of every turn."""
+        pieces = TensorArray(first.dtype, self._turns + 1, infer_shape=False).write(0, first)
+        flow = self.loop.add_variable(pieces.flow, SCALAR)
+        last = self._turns + 1
+        with self._graph.in_region(self.loop):
+            self.loop.set_next(flow, pieces.with_components([flow]).write(last - self._turns_left, of_one_turn).flow)
+        rows = pieces.with_components([self.loop.add_exit(flow)]).concat()
+        rows.set_shape(Shape([None]) + first.static_shape[1:])
+        return rows
 
     def _add_to_forward(self, first: Callable[[], Tensor], step: Callable[[Tensor], Tensor]) -> Tensor:
         """Gives the forward loop one more scalar variable, and returns its last value."""
@@ -130,3 +147,14 @@ def _apply_when(conditions: Conditions, action: Callable[[Tensor], Tensor], stac
     predicate, wanted = conditions[0]
     sides = raw.Switch(stack, predicate)
     return raw.Merge([_apply_when(conditions[1:], action, sides[wanted]), sides[not wanted]]).output
+
+
+def _is_weight_gradient(term: Any, loop: Loop) -> bool:
+    """Whether a term is `a.T @ b`, and large enough that keeping each turn's factors costs less than adding it."""
+    return (
+        isinstance(term, Tensor)
+        and term.op.type == "MatMul"
+        and term.op.loop is loop
+        and (term.op.attrs["transpose_a"], term.op.attrs["transpose_b"]) == (True, False)
+        and (term.static_shape.size or 0) >= 4096
+    )

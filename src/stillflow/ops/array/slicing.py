@@ -6,7 +6,6 @@ from typing import Any
 
 from stillflow.graph.dtypes import INDEX
 from stillflow.graph.errors import UnimplementedError
-from stillflow.graph.inference import Known, is_partial
 from stillflow.graph.shapes import Dim
 from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gradient_helpers import shape_of
@@ -202,11 +201,6 @@ class StridedSlice(_Strided):
             return self.kernel(xp, input, begin, end, strides)
 
         return kernel
-
-    def known_values(self, node: Operation, inputs: list[Known]) -> Sequence[Known] | None:
-        if any(bounds is None or is_partial(bounds) for bounds in inputs[1:]):
-            return None
-        return super().known_values(node, inputs)
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         x, *bounds = node.inputs

@@ -1,5 +1,9 @@
 """Sums, differences and products."""
 
+import functools
+from collections.abc import Callable
+from typing import Any
+
 from stillflow.graph.dtypes import INEXACT, NUMERIC, REAL, string
 from stillflow.graph.errors import FailedPreconditionError
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
@@ -77,15 +81,20 @@ class AddN(Op):
             shape = shape.merge(other.shape)
         return shape
 
-    def kernel(self, xp: Namespace, inputs: list[Array]) -> Array:
+    def kernel(self, xp: Namespace, inputs: list[Array], into: int | None = None) -> Array:
         shape = inputs[0].shape
         for other in inputs:
             if other.shape != shape:
                 raise invalid(f"Inputs must have the same size and shape: {list(shape)} != {list(other.shape)}")
-        total = inputs[0] + inputs[1] if len(inputs) > 1 else xp.copy(inputs[0])
+        if len(inputs) == 1:
+            return xp.copy(inputs[0])
+        total = inputs[0] + inputs[1] if into is None else xp.add(inputs[0], inputs[1], out=inputs[into])
         for other in inputs[2:]:
             total += other
         return total
+
+    def bind_overwriting(self, xp: Namespace, spare: list[int]) -> Callable[..., Any] | None:
+        return functools.partial(self.kernel, xp, into=spare[0]) if spare[0] < 2 else None
 
     def grad(self, node: Operation, dy: Tensor) -> list[Tensor]:
         return [dy] * self.N

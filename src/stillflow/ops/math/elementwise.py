@@ -12,6 +12,9 @@ unary = functools.partial(op, "x: T", "y: T", on="size", fresh=True)
 binary = functools.partial(op, "x: T, y: T", "z: T", on="size", fresh=True)
 gradient_of_output = functools.partial(op, "y: T, dy: T", "z: T", on="size", fresh=True)
 
+# The common functions of `xp` that take `out=`, and whose result has the dtype of their inputs.
+_TAKE_OUT = ("add", "subtract", "multiply", "divide", "negative", "square", "sqrt", "exp", "log", "tanh")
+
 
 class Elementwise(Op):
     """Broadcasts its inputs. A subclass names a `function` of `xp`, or defines a kernel."""
@@ -29,6 +32,24 @@ class Elementwise(Op):
 
     def bind(self, xp: Namespace, constants: list[Any]) -> Callable[..., Any] | None:
         return getattr(xp, self.function) if type(self).kernel is Elementwise.kernel else None
+
+    def bind_overwriting(self, xp: Namespace, spare: list[int]) -> Callable[..., Any] | None:
+        if self.function not in _TAKE_OUT or self.bind(xp, [None, None]) is not getattr(xp, self.function):
+            return None
+        function = getattr(xp, self.function)
+
+        def kernel(*inputs: Array) -> Array:
+            for at in spare:
+                if _covers(inputs[at].shape, inputs[at - 1].shape):
+                    return function(*inputs, out=inputs[at])
+            return function(*inputs)
+
+        return kernel
+
+
+def _covers(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Whether broadcasting with `other` leaves `shape` as it is."""
+    return len(shape) >= len(other) and all(theirs in (1, ours) for ours, theirs in zip(shape[::-1], other[::-1]))
 
 
 class Unary(Elementwise):

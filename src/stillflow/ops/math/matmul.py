@@ -1,5 +1,6 @@
 """Matrix products."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,7 @@ from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec,
 from stillflow.ops.gradient_helpers import conjugate, shape_of
 
 _TYPES = INEXACT + INDEX
+_PRODUCTS_PER_ELEMENT = 32  # BLAS multiplies and adds this many in the time that an elementwise op takes for one
 
 
 def _product_shape(a: Shape, b: Shape, flip_a: bool, flip_b: bool) -> Shape:
@@ -18,7 +20,7 @@ def _product_shape(a: Shape, b: Shape, flip_a: bool, flip_b: bool) -> Shape:
     return Shape([rows, columns])
 
 
-@op("a: T, b: T", "product: T", T=_TYPES, fresh=True)
+@op("a: T, b: T", "product: T", T=_TYPES, on="size", fresh=True)
 class MatMul(Op):
     transpose_a: bool = False
     transpose_b: bool = False
@@ -32,7 +34,10 @@ class MatMul(Op):
         left, right = a.T if self.transpose_a else a, b.T if self.transpose_b else b
         if left.shape[1] != right.shape[0]:
             raise invalid(f"Matrix size-incompatible: In[0]: {Shape(a.shape)}, In[1]: {Shape(b.shape)}")
-        return xp.matmul(left, right)
+        return xp.dot(left, right)
+
+    def work(self, a: tuple[int, ...], b: tuple[int, ...]) -> int:
+        return math.prod(a) * b[not self.transpose_b] // _PRODUCTS_PER_ELEMENT if len(b) == 2 else 0
 
     def grad(self, node: Operation, dy: Tensor) -> tuple[Tensor, Tensor]:
         def product(a: Tensor, b: Tensor, flip_a: bool, flip_b: bool) -> Tensor:
@@ -50,7 +55,7 @@ def _product_gradients(
     return da, db
 
 
-@op("x: T, y: T", "output: T", T=_TYPES, fresh=True)
+@op("x: T, y: T", "output: T", T=_TYPES, on="size", fresh=True)
 class BatchMatMulV2(Op):
     adj_x: bool = False
     adj_y: bool = False
@@ -63,6 +68,12 @@ class BatchMatMulV2(Op):
         if x.ndim < 2 or y.ndim < 2:
             raise invalid(f"Both inputs must have ndims >= 2: the shapes are {list(x.shape)} and {list(y.shape)}")
         return xp.matmul(self._adjoint(xp, x) if self.adj_x else x, self._adjoint(xp, y) if self.adj_y else y)
+
+    def work(self, x: tuple[int, ...], y: tuple[int, ...]) -> int:
+        if len(x) < 2 or len(y) < 2:
+            return 0
+        rows, columns = x[-1 if self.adj_x else -2], y[-2 if self.adj_y else -1]
+        return max(math.prod(x) * columns, math.prod(y) * rows) // _PRODUCTS_PER_ELEMENT
 
     def _adjoint(self, xp: Namespace, x: Array) -> Array:
         return (xp.conj(x) if self.T.is_complex else x).swapaxes(-1, -2)
@@ -80,7 +91,7 @@ class BatchMatMulV2(Op):
         return raw.Reshape(raw.Sum(dx, x_axes), x_shape), raw.Reshape(raw.Sum(dy, y_axes), y_shape)
 
 
-@op("x: T, y: T", "output: T", T=_TYPES, fresh=True)
+@op("x: T, y: T", "output: T", T=_TYPES, on="size", fresh=True)
 class BatchMatMul(BatchMatMulV2):
     """The older op, whose batch axes must match."""
 
