@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import builtins
+import importlib
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 _REF_OFFSET = 100
@@ -83,7 +83,7 @@ class DType:
         if self.is_integer:
             return np.iinfo(self.numpy)
         if self.is_floating:
-            return ml_dtypes.finfo(self.numpy)
+            return (_ml_dtypes() if self.base_dtype is bfloat16 else np).finfo(self.numpy)
         raise TypeError(f"Cannot find the minimum or maximum value of {self}.")
 
     @property
@@ -121,13 +121,27 @@ class DType:
         return f"tf.{self.name}"
 
 
+def _ml_dtypes() -> Any:
+    return importlib.import_module("ml_dtypes")  # Not at the start: this can take a second.
+
+
+class _Bfloat16(DType):
+    __slots__ = ()
+
+    @property
+    def numpy(self) -> np.dtype[Any]:  # type: ignore[override]
+        return np.dtype(_ml_dtypes().bfloat16)
+
+
 def _define(name: str, enum: int, numpy: Any, kind: str = "") -> DType:
-    plain, ref = object.__new__(DType), object.__new__(DType)
+    plain, ref = (object.__new__(DType if numpy else _Bfloat16) for _ in range(2))
     for dtype, suffix, offset in ((plain, "", 0), (ref, "_ref", _REF_OFFSET)):
-        dtype.name, dtype.as_datatype_enum, dtype.numpy = name + suffix, enum + offset, np.dtype(numpy)
+        dtype.name, dtype.as_datatype_enum = name + suffix, enum + offset
+        if numpy:
+            dtype.numpy = np.dtype(numpy)
+            _BY_KEY.setdefault(dtype.numpy, plain)
         dtype.base_dtype, dtype._is_ref_dtype, dtype._kind = plain, dtype is ref, kind or dtype.numpy.kind
         _BY_ENUM[enum + offset] = _BY_KEY[dtype.name] = dtype
-    _BY_KEY.setdefault(plain.numpy, plain)
     return plain
 
 
@@ -144,7 +158,7 @@ bool = _define("bool", 10, np.bool_)
 qint8 = _define("qint8", 11, [("qint8", np.int8)], "q")
 quint8 = _define("quint8", 12, [("quint8", np.uint8)], "q")
 qint32 = _define("qint32", 13, [("qint32", np.int32)], "q")
-bfloat16 = _define("bfloat16", 14, ml_dtypes.bfloat16, "f")
+bfloat16 = _define("bfloat16", 14, None, "f")
 qint16 = _define("qint16", 15, [("qint16", np.int16)], "q")
 quint16 = _define("quint16", 16, [("quint16", np.uint16)], "q")
 uint16 = _define("uint16", 17, np.uint16)
@@ -183,6 +197,8 @@ def as_dtype(type_value: Any) -> DType:
             numpy = np.dtype(type_value).newbyteorder("=")
             if numpy.kind in "SUT":
                 return string
+            if numpy.name == "bfloat16":
+                return bfloat16
             if numpy in _BY_KEY and (numpy.kind != "O" or type_value in (object, np.object_)):
                 return _BY_KEY[numpy]
     raise TypeError(f"Cannot convert value {type_value!r} to a TensorFlow DType.")

@@ -60,6 +60,12 @@ def unrolled(x, w):
     return x, tf.square(w)
 
 
+def second_derivative_of_a_power(x):
+    """Of x ** 6, through a loop with a branch in it. TensorFlow cannot differentiate a loop twice."""
+    power = repeat(3, lambda i, h: tf.cond(tf.equal(i, 1), lambda: h * h * x, lambda: h * x), x)
+    return tf.gradients(tf.gradients(power, x), x)[0]
+
+
 def swapping(a, b):
     return tf.while_loop(lambda i, *_: i < 3, lambda i, p, q: (i + 1, q * 0.5, p * q), [0, a, b])
 
@@ -165,6 +171,7 @@ CASES = [
     Case("loop with wide weights", wide_weights_in_a_loop, floats(2), floats(2), 3),
     Case("loop of no turns with wide weights", wide_weights_in_a_loop, floats(2), floats(2), 0),
     Case("unrolled", unrolled, floats(3, 2), floats(2, 2), tolerance=1e-4),
+    Case("second derivative of a loop", second_derivative_of_a_power, positive(2), want=lambda x: 30 * x**4),
     Case("loop that swaps", swapping, floats(2), floats(2)),
     Case("loop whose next value is a capture", capture_as_next_value, floats(2), floats(2)),
     Case("branches in a loop", branches_in_a_loop, floats(2), floats(2)),
