@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from absl.testing import absltest
 from google.protobuf import text_format
 
-from stillflow.formats import messages
-from stillflow.formats.graphs import PRODUCER
+from stillflow.formats import graphs, messages
 from stillflow.graph import nest
 from stillflow.graph.devices import canonical_name
 from stillflow.graph.errors import OpError
@@ -33,7 +31,7 @@ class Comparisons(absltest.TestCase):
         array = np.asarray(value)
         if array.dtype.kind == "S":  # NumPy's own strings drop trailing zero bytes.
             return np.array(value, object)
-        return array.astype(np.float32) if array.dtype == ml_dtypes.bfloat16 else array
+        return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
 
     def _array_pairs(self, a: Any, b: Any, msg: str | None, path: str = "") -> Iterator[tuple[Any, Any, str]]:
         """The matching arrays of two nested structures, and a note of where they are."""
@@ -157,8 +155,9 @@ class Comparisons(absltest.TestCase):
         self.assertMultiLineEqual(text_format.MessageToString(expected), text_format.MessageToString(message), msg)
 
     def assertProtoEqualsVersion(
-        self, expected: str, actual: Any, producer: int = PRODUCER, min_consumer: int = 0, msg: str | None = None
+        self, expected: str, actual: Any, producer: int | None = None, min_consumer: int = 0, msg: str | None = None
     ) -> None:
+        producer = graphs.producer() if producer is None else producer
         versions = f"versions {{ producer: {producer} min_consumer: {min_consumer} }}\n"
         self.assertProtoEquals(versions + expected, messages.adopt(messages.GraphDef, actual), msg)
 
