@@ -3,7 +3,7 @@
 import argparse
 
 import stillflow
-from stillflow.cli import run
+from stillflow.cli import check, run
 
 
 def main() -> None:
@@ -15,5 +15,6 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=f"stillflow {stillflow.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     run.add_command(commands)
+    check.add_command(commands)
     options = parser.parse_args()
     options.handler(options)

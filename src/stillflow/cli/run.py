@@ -4,29 +4,43 @@ from __future__ import annotations
 
 import argparse
 import functools
+import os
+import sys
 
 import stillflow
 from stillflow.cli import launch, tracebacks
+from stillflow.compat import inheritance, old_code
+from stillflow.compat.detection import programs, python_choice, release_choice, wording
+from stillflow.compat.detection.clues import TENSORFLOW_2
+from stillflow.graph import releases
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     parser = commands.add_parser(
         "run",
         help="run a program as python would",
-        usage="%(prog)s [--tf RELEASE] (PROGRAM | -m MODULE) [ARGS ...]",
+        usage="%(prog)s [OPTIONS] (PROGRAM | -m MODULE) [ARGS ...]",
         description="Runs a program as python would, with `import tensorflow` giving stillflow.",
         epilog=f"Set {tracebacks.FULL_VARIABLE}=1 to keep stillflow's own frames in tracebacks.",
         allow_abbrev=False,
     )
-    parser.add_argument(
-        "--tf", metavar="RELEASE", help="the TensorFlow release that the program was written for (default: 1.15)"
+    add = parser.add_argument
+    add("--tf", metavar="RELEASE", help="the TensorFlow release that the program was written for (default: detected)")
+    add("--python", type=int, choices=(2, 3), help="the Python that it was written for (default: detected)")
+    add(
+        "--old-code",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="an installed package that also needs the libraries of its day; can be repeated",
     )
-    parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, found as `python -m` finds it")
-    parser.add_argument(
+    add("--allow-unsafe-loads", action="store_true", help="let np.load and yaml.load read files that can run code")
+    add("-m", dest="is_module", action="store_true", help="run a module, found as `python -m` finds it")
+    add(
         "argv",
         nargs=argparse.REMAINDER,
         metavar="PROGRAM",
-        help="a script, or a folder or zip file with a __main__.py; all that follows goes to the program",
+        help="a script, a notebook, or a folder or zip file with a __main__.py; all that follows goes to the program",
     )
     parser.set_defaults(handler=functools.partial(_run, parser))
 
@@ -39,7 +53,38 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         stillflow.install(options.tf)
     except ValueError as error:
         parser.error(f"--tf: {error}")
+    root, python = _detect(parser, options, argv[0])
+    old_code.activate([root], python=python, also=options.old_code, allow_unsafe_loads=options.allow_unsafe_loads)
     # Exceptions are left to reach the interpreter, which then picks the exit status as it does for any script.
     tracebacks.install()
-    start = launch.run_module if options.is_module else launch.run_path
-    start(argv[0], argv[1:])
+    if options.is_module:
+        launch.run_module(argv[0], argv[1:])
+    elif argv[0].endswith(".ipynb"):
+        from stillflow.cli import notebook
+
+        notebook.run(argv[0], argv[1:], python)
+    else:
+        launch.run_path(argv[0], argv[1:])
+
+
+def _detect(parser: argparse.ArgumentParser, options: argparse.Namespace, name: str) -> tuple[str, int]:
+    """Sets the release, says what was chosen, and returns the project's root and its Python."""
+    program = programs.of_module(name) if options.is_module else programs.of_path(name)
+    home = program.project
+    said = [f"TensorFlow {options.tf} (--tf)", f"Python {options.python} (--python)"]
+    if options.tf is None:
+        found = release_choice.choose(program.sources, home)
+        if found.release == TENSORFLOW_2:
+            parser.exit(2, f"stillflow: {wording.tensorflow_2(found, home.root)}\n")
+        release, rivals = releases.text(found.release), [releases.text(rival) for rival in found.plausible]
+        releases.choose(release, rivals)
+        inheritance.pass_on(release, rivals)
+        said[0] = wording.release_choice(found, home.root)
+    python = options.python
+    if python is None:
+        choice = python_choice.choose(program.sources, home, program.import_clues)
+        python, said[1] = choice.python, wording.python_choice(choice, home.root)
+    if (options.tf is None or options.python is None) and (options.is_module or os.path.exists(name)):
+        unread = [f"; {os.path.basename(path)} was not read: {why}" for path, why in home.statements.problems.items()]
+        print(wording.printable(f"stillflow: {' on '.join(said)}{''.join(unread)}"), file=sys.stderr)
+    return home.root, python

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import enum
 import re
+import sys
+from collections.abc import Iterable
+
+Release = tuple[int, int]
 
 # The last patch of each series, which is what `tf.__version__` shows.
 _PATCHES = {
@@ -11,16 +15,30 @@ _PATCHES = {
     (1, 0): 1, (1, 1): 0, (1, 2): 1, (1, 3): 0, (1, 4): 1, (1, 5): 1, (1, 6): 0, (1, 7): 1, (1, 8): 0,
     (1, 9): 0, (1, 10): 1, (1, 11): 0, (1, 12): 3, (1, 13): 2, (1, 14): 0, (1, 15): 5,
 }  # fmt: skip
-_current = (1, 15)
+ALL = list(_PATCHES)
+_current = ALL[-1]
+_plausible = {_current}
+_warned: set[Change] = set()
 
 
-def choose(release: str) -> None:
-    """Sets the release from text such as "1.4" or "0.12.1"."""
-    global _current
+def parse(release: str) -> Release:
+    """Reads text such as "1.4" or "0.12.1"."""
     match = re.fullmatch(r"(\d+)\.(\d+)(\.\d+)?", release)
     if not match or (int(match[1]), int(match[2])) not in _PATCHES:
         raise ValueError(f"{release!r} is not a TensorFlow release from 0.5 to 1.15")
-    _current = (int(match[1]), int(match[2]))
+    return int(match[1]), int(match[2])
+
+
+def text(release: Release) -> str:
+    return "{}.{}".format(*release)
+
+
+def choose(release: str, rivals: Iterable[str] = ()) -> None:
+    """Sets the release. It is a guess if there are `rivals`, which fit the program as well."""
+    global _current, _plausible
+    _current = parse(release)
+    _plausible = {_current, *map(parse, rivals)}
+    _warned.clear()
 
 
 def version() -> str:
@@ -34,15 +52,18 @@ class Change(enum.Enum):
     """
 
     LAST_RNN_STATE_ONLY = (0, 7), "rnn and the decoders return the last state, not one for each step"
+    LSTM_SHARDS_ARE_ROWS = (0, 7), "an LSTMCell's sharded weights are cut by rows, not by columns"
     TENSOR_IS_NO_BOOL = (0, 8), "`if tensor:` raises"
     STRICT_FEED_SHAPES = (0, 8), "a feed must fit the static shape"
     BIDIRECTIONAL_STATES = (0, 8), "bidirectional_rnn returns both final states beside the outputs"
+    META_GRAPH_FILES = (0, 8), "Saver.save also writes a .meta file"
     TUPLE_RNN_STATE = (0, 11), "state_is_tuple is on by default"
     NESTED_DIRECTION_SCOPES = (0, 11), "the scopes of two directions are `BiRNN/FW`, not `BiRNN_FW`"
     SCOPE_TAKES_DEFAULT_NAME = (0, 11), "variable_scope's second argument is `default_name`, not `reuse`"
     ROUND_TO_EVEN = (0, 12), "tf.round takes halves to the even neighbour"
     ZERO_DEBIAS = (0, 12), "a moving average that starts at zero can be corrected for that"
     SVD_FULL_MATRICES_FIRST = (0, 12), "tf.svd takes full_matrices before compute_uv"
+    V2_CHECKPOINTS = (0, 12), "a checkpoint is an index and a data file, not one file"
     FLOORED_INTEGER_DIVISION = (1, 0), "integer div, // and % round down, not towards zero"
     GLOROT_BY_DEFAULT = (1, 0), "get_variable initialises with Glorot uniform, not by fan-in"
     LOWER_CASE_RNN_NAMES = (1, 0), "RNN scopes are `rnn/basic_lstm_cell`, not `RNN/BasicLSTMCell`"
@@ -52,14 +73,78 @@ class Change(enum.Enum):
     SLOTS_IN_VARIABLE_SCOPES = (1, 0), "slots follow variable scopes and their reuse, not name scopes"
     NO_DEBIAS_BY_DEFAULT = (1, 0), "the moving average of a tensor is not debiased"
     SEQUENCE_LOSS_LABELS_FIRST = (1, 0), "a softmax_loss_function takes the labels before the logits"
+    STATIC_SPARSE_SHAPE = (1, 0), "a SparseTensor's `shape` is static, and the tensor is `dense_shape`"
+    LONGER_ERROR_PHRASES = (1, 0), "errors about nested structures and iteration are worded differently"
+    SHUFFLED_MNIST = (1, 1), "MNIST's next_batch shuffles the first epoch, and a batch may span two"
     RECURRENT_DROPOUT = (1, 1), "DropoutWrapper takes state_keep_prob where seed was, and varies its seed by use"
     SEQUENCE_LOSS_KEYWORDS = (1, 2), "a softmax_loss_function is called with keywords"
     KERNEL_AND_BIAS_NAMES = (1, 2), "RNN variables are `kernel` and `bias`"
     CELLS_ARE_LAYERS = (1, 2), "a cell keeps the variables of its first call, and takes no input_size"
     DROPOUT_SPARES_LSTM_MEMORY = (1, 4), "DropoutWrapper leaves an LSTM's memory alone"
     CELLS_BUILD_WEIGHTS = (1, 5), "the stock cells make their variables in `build`, not in `call`"
+    ABSL_FLAGS = (1, 5), "tf.flags is absl's, and checks names and types"
+    NUMBER_TIMES_DIMENSION = (1, 8), "a number can stand to the left of a Dimension"
     UNIFORM_ORTHOGONAL = (1, 8), "the orthogonal initialiser draws uniformly"
+    NO_INTEGER_GRADIENTS = (1, 9), "integer tensors have no gradients"
     CONSTANT_ASSERTIONS_FAIL_EARLY = (1, 15), "a failing comparison of constants raises while the graph is built"
 
     def __bool__(self) -> bool:
+        if self in _SILENT:
+            self.warn_if_guessed()
+        return self.holds
+
+    @property
+    def holds(self) -> bool:
+        """The same answer with no warning, for where it may not yet matter."""
         return _current >= self.value[0]
+
+    @property
+    def may_hold(self) -> bool:
+        """Whether any release that fits the program has it, for a change that only allows more."""
+        return max(_plausible) >= self.value[0]
+
+    def warn_if_guessed(self) -> None:
+        """Warns, once, if another release that fits the program would do otherwise here."""
+        since, description = self.value
+        if self not in _warned and (rivals := [other for other in _plausible if (other >= since) != self.holds]):
+            rival = max(rivals) if self.holds else min(rivals)
+            _warn(self, f"from {text(since)} on, {description}", rival)
+
+
+# The changes after which old code still runs, and computes something else.
+_SILENT = {
+    Change.LAST_RNN_STATE_ONLY,
+    Change.TUPLE_RNN_STATE,
+    Change.ROUND_TO_EVEN,
+    Change.SVD_FULL_MATRICES_FIRST,
+    Change.FLOORED_INTEGER_DIVISION,
+    Change.GLOROT_BY_DEFAULT,
+    Change.REVERSE_TAKES_AXES,
+    Change.LABELS_BEFORE_LOGITS,
+    Change.SUMMED_SPARSE_DUPLICATES,
+    Change.NO_DEBIAS_BY_DEFAULT,
+    Change.SEQUENCE_LOSS_LABELS_FIRST,
+    Change.SHUFFLED_MNIST,
+    Change.DROPOUT_SPARES_LSTM_MEMORY,
+    Change.UNIFORM_ORTHOGONAL,
+}
+
+
+def tensors_are_true() -> bool:
+    """Whether `if tensor:` is allowed. A program that is only guessed to be for 0.x gets the benefit of the doubt."""
+    change = Change.TENSOR_IS_NO_BOOL
+    if _current < (1, 0) and len(_plausible) > 1 and change.holds:
+        if change not in _warned:
+            _warn(change, "`if tensor:` is taken as true, as it was before 0.8", (0, 7))
+        return True
+    return not change.holds
+
+
+def _warn(change: Change, difference: str, rival: Release) -> None:
+    _warned.add(change)
+    # Not through `warnings`, which many programs switch off.
+    print(
+        f"stillflow: warning: TensorFlow {text(_current)} is a guess, and it matters here: {difference}. "
+        f"Settle it with --tf {text(_current)} or --tf {text(rival)}.",
+        file=sys.stderr,
+    )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from stillflow.graph.dtypes import DType
 from stillflow.graph.errors import OperatorNotAllowedInGraphError
 from stillflow.graph.operand import Operand
-from stillflow.graph.releases import Change
+from stillflow.graph.releases import Change, tensors_are_true
 from stillflow.graph.shapes import UNKNOWN, Shape
 from stillflow.graph.stacks import session_for
 from stillflow.graph.tensor_shape import TensorShape, to_shape
@@ -72,7 +72,7 @@ class Tensor(Operand):
         return self.static_shape.rank
 
     def __bool__(self) -> bool:
-        if not Change.TENSOR_IS_NO_BOOL:
+        if tensors_are_true():
             return True
         raise OperatorNotAllowedInGraphError(
             "Using a `tf.Tensor` as a Python `bool` is not allowed. Write `if t is not None:` to see whether "
@@ -80,6 +80,8 @@ class Tensor(Operand):
         )
 
     def __iter__(self) -> Iterator[Tensor]:
+        if not Change.LONGER_ERROR_PHRASES:
+            raise TypeError(f"'Tensor' object is not iterable. Use `tf.unpack` or `tf.map_fn` on {self.name}.")
         raise OperatorNotAllowedInGraphError(
             f"Iterating over `tf.Tensor` is not allowed: {self.name} is not iterable. Use `tf.unstack` or `tf.map_fn`."
         )

@@ -19,8 +19,9 @@ except ImportError as error:
 finally:
     sys.modules.setdefault("sitecustomize", _this_module)
     try:
-        import stillflow
+        from stillflow.compat import inheritance
     except ImportError:
         pass  # Another Python, which runs as it would without us.
     else:
-        stillflow.install(os.environ.get("STILLFLOW_INHERITED_RELEASE"))
+        inheritance.take_up()
+        __import__("stillflow.compat.old_code").compat.old_code.inherit()
