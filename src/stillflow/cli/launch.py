@@ -4,8 +4,11 @@ import builtins
 import os
 import runpy
 import sys
-from importlib.machinery import SourceFileLoader, SourcelessFileLoader
+from importlib.machinery import SourcelessFileLoader
 from types import ModuleType
+
+from stillflow.compat import old_code
+from stillflow.compat.old_code import loader
 
 # The interpreter's own entry for `-m`. The public `run_module` takes `__main__` away again when the code returns,
 # while threads and exit handlers still need it.
@@ -41,6 +44,8 @@ def _is_importable_from(path: str) -> bool:
 
 def _become_program(argv: list[str], import_folder: str | None) -> ModuleType:
     """Replaces the launcher's arguments, first import folder and `__main__` with the program's."""
+    if not old_code.is_active():
+        old_code.activate([import_folder or argv[0]])
     sys.argv[:] = argv
     if not sys.flags.safe_path:
         sys.path[:1] = [] if import_folder is None else [import_folder]
@@ -50,15 +55,14 @@ def _become_program(argv: list[str], import_folder: str | None) -> ModuleType:
 
 
 def _run_script(path: str, main: ModuleType) -> None:
-    loader = (SourcelessFileLoader if path.endswith(".pyc") else SourceFileLoader)("__main__", path)
     try:
-        # A script is never cached as bytecode, which `get_code` would do for a source file.
-        if isinstance(loader, SourceFileLoader):
-            code = compile(loader.get_data(path), path, "exec", dont_inherit=True)
-        else:
-            code = loader.get_code("__main__")  # type: ignore[assignment]
+        open(path, "rb").close()
     except OSError as error:
         print(f"stillflow: can't open file {path!r}: [Errno {error.errno}] {error.strerror}", file=sys.stderr)
         sys.exit(2)
-    vars(main).update(__file__=path, __cached__=None, __loader__=loader)
-    exec(code, vars(main))
+    if path.endswith(".pyc"):
+        compiled = SourcelessFileLoader("__main__", path)
+        vars(main).update(__file__=path, __cached__=None, __loader__=compiled)
+        exec(compiled.get_code("__main__"), vars(main))  # type: ignore[arg-type]
+    else:
+        loader.run_script(path, main)

@@ -1,0 +1,24 @@
+"""The built-ins that rewritten code calls."""
+
+import builtins
+
+from stillflow.compat.old_code import dynamic
+from stillflow.compat.old_libraries import lookup, operators
+
+
+def install() -> None:
+    helpers = {
+        "type": type,
+        "int": int,
+        "plain": operators.PLAIN,
+        "builtin": dynamic.old_builtin,
+        "attribute": lookup.attribute,
+        "import_from": lookup.import_from,
+        "import_all": lookup.import_all,
+        "scalar": operators.scalar,
+        "scalars": operators.scalars,
+        "indexable": operators.indexable,
+        "operand": operators.operand,
+        **operators.ARITHMETIC,
+    }
+    vars(builtins).update({f"@{name}": helper for name, helper in helpers.items()})
