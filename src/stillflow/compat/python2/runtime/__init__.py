@@ -1,0 +1,1 @@
+"""What translated code calls while it runs. `namespace` lists it all."""

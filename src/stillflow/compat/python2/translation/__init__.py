@@ -1,0 +1,1 @@
+"""From Python 2 source to a Python 3 syntax tree. `pipeline` gives the order of the steps."""
