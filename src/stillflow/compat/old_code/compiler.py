@@ -17,6 +17,23 @@ def compile_file(source: bytes, filename: str, python: int) -> CodeType:
     return cache.remembered(("code", source, filename, python), lambda: _compile_module(source, filename, python))
 
 
+def needs_python3(path: str) -> bool:
+    """Whether a file of a Python 2 program parses only as Python 3."""
+
+    def compiles(python: int) -> bool:
+        try:
+            return bool(compile_file(source, str(path), python))
+        except SyntaxError:
+            return False
+
+    try:
+        with open(path, "rb") as file:
+            source = file.read()
+    except OSError:  # The loader reports it.
+        return False
+    return cache.remembered(("needs Python 3", source), lambda: not compiles(2) and compiles(3))
+
+
 def compile_tree(tree: Any, filename: str, mode: str = "exec", flags: int = 0, optimize: int = -1) -> CodeType:
     """Compiles parsed old code, changing the tree."""
     from stillflow.compat.old_code import source_pass

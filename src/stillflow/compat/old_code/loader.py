@@ -16,6 +16,8 @@ class OldCodeLoader(SourceFileLoader):
     def __init__(self, fullname: str, path: str, python: int | None = None) -> None:
         super().__init__(fullname, path)
         self.python = python or ownership.python_of(path) or 3
+        if self.python == 2 and compiler.needs_python3(path):
+            self.python = 3
 
     def get_code(self, fullname: str | None) -> CodeType:
         return compiler.compile_file(self.get_data(self.path), str(self.path), self.python)
