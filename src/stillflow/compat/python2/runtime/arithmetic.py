@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 from stillflow.compat.old_libraries.operators import ARITHMETIC, indexable, operand, scalar
+from stillflow.compat.python2.runtime.byte_strings import array_kind
 
 _PLAIN = (int, float)
 _true_divide, _floor_divide = ARITHMETIC["truediv"], ARITHMETIC["floordiv"]  # With NumPy 1's result types.
@@ -28,6 +29,9 @@ def divide_in_place(left: Any, right: Any) -> Any:
         return divide(left, right)
     if _are_integers(left, right):
         return operator.ifloordiv(left, operand(left, right))
+    if _holds_objects(left):
+        left[...] = divide(left, right)
+        return left
     result = _call(left, "__idiv__", right)
     if result is NotImplemented:
         result = _own_division(left, right)
@@ -36,7 +40,15 @@ def divide_in_place(left: Any, right: Any) -> Any:
 
 def _own_division(left: Any, right: Any) -> Any:
     result = _call(left, "__div__", right)
-    return _call(right, "__rdiv__", left) if result is NotImplemented else result
+    if result is NotImplemented:
+        result = _call(right, "__rdiv__", left)
+    if result is NotImplemented and (_holds_objects(left) or _holds_objects(right)):
+        return sys.modules["numpy"].frompyfunc(divide, 2, 1)(left, right)
+    return result
+
+
+def _holds_objects(value: Any) -> bool:
+    return array_kind(value) == "O"
 
 
 def _call(value: Any, name: str, other: Any) -> Any:
@@ -77,7 +89,7 @@ class _Dividend:
     def __init__(self, value: Any) -> None:
         self._value = value
 
-    def __itruediv__(self, divisor: Any) -> Any:  # type: ignore[misc]
+    def __itruediv__(self, divisor: Any) -> Any:
         return divide_in_place(self._value, divisor)
 
 

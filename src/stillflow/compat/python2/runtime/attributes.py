@@ -1,10 +1,8 @@
 """Attributes that Python 3 dropped or changed, on objects that we cannot alter."""
 
-import io
 import operator
 import re
 import sys
-import tempfile
 from collections.abc import Callable, Mapping
 from types import FunctionType, MethodType
 from typing import Any
@@ -16,7 +14,6 @@ from stillflow.compat.python2.runtime.byte_strings import ByteString
 _ABSENT = object()
 
 _STRINGS = (str, bytes)
-_STREAMS = (io.IOBase, tempfile._TemporaryFileWrapper)
 _FUNCTIONS = (FunctionType, MethodType)
 
 # Methods that changed: the types that they belong to, and their Python 2 form.
@@ -27,7 +24,7 @@ _CHANGED: dict[str, tuple[Any, Callable[..., Any]]] = {
     "join": (str, conversions.join),
     "translate": (str, conversions.translate),
     "sort": (list, ordering.sort),
-    "write": (_STREAMS, files.write),
+    "write": (files.STREAMS, files.write),
     **{name: (files.Stream, files.read_method(name)) for name in ("read", "readline", "getvalue")},
     **{name: (re.Pattern, patterns.method(name)) for name in patterns.METHODS},
 }
@@ -69,8 +66,11 @@ OLD_ATTRIBUTES = frozenset({*_CHANGED, *_DROPPED, *_STRING_METHODS, "divide"})
 
 
 def attribute(owner: Any, name: str) -> Any:
-    if name in _STRING_METHODS and isinstance(owner, bytes):
-        return getattr(ByteString(owner), name)
+    if name in _STRING_METHODS:
+        if type(owner) is str:
+            return getattr(owner, name)
+        if isinstance(owner, bytes) and type(owner) is not ByteString:
+            owner = ByteString(owner)
     found = getattr(owner, name, _ABSENT)
     if changed := _CHANGED.get(name):
         # A method that a program's subclass defines stays its own.

@@ -132,7 +132,7 @@ def _adopt_within(value: Any, depth: int, seen: set[int]) -> Any:
             value.clear()
             for key, item in pairs:
                 value[key] = item
-    elif _array_kind(value) == "O" and value.flags.writeable:
+    elif array_kind(value) == "O" and value.flags.writeable:
         for position, item in enumerate(value.flat):
             if type(item) is bytes:
                 value.flat[position] = ByteString(item)
@@ -147,17 +147,17 @@ def _adopted_items(items: Iterable[Any], depth: int, seen: set[int]) -> list[Any
     return None if all(map(operator.is_, items, adopted)) else adopted
 
 
-def _array_kind(value: Any) -> str | None:
+def array_kind(value: Any) -> str | None:
     numpy = sys.modules.get("numpy")
     return value.dtype.kind if numpy and isinstance(value, numpy.ndarray) else None
 
 
 def comparable_to_text(value: Any) -> Any:
-    if type(value) is str:
+    if type(value) in _FLAT:
         return value
     if isinstance(value, bytes):
         return ByteString(value)
-    if _array_kind(value) == "S":
+    if array_kind(value) == "S":
         return sys.modules["numpy"].char.decode(value, "utf-8", "surrogateescape")
     return value
 

@@ -22,9 +22,9 @@ def with_old_methods(defines_hash: bool) -> Callable[[Any], Any]:
     def complete(cls: Any) -> Any:
         if isinstance(cls, type):
             for name, method in _new_methods(cls).items():
-                type.__setattr__(cls, name, method)
+                setattr(cls, name, method)
             if not defines_hash and vars(cls).get("__hash__", True) is None:
-                type.__delattr__(cls, "__hash__")  # Python 3 put it there on seeing `__eq__`.
+                del cls.__hash__  # Python 3 put it there on seeing `__eq__`.
         return cls
 
     return complete

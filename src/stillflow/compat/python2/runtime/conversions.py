@@ -1,6 +1,7 @@
 """Making strings: `str`, `unicode`, `%`, `format`, `encode` and their kin."""
 
 import codecs
+import string
 from collections.abc import Iterable
 from typing import Any
 
@@ -92,7 +93,18 @@ def interpolate(template: str, values: Any) -> str:
 
 
 def format_text(template: str, /, *values: Any, **named: Any) -> str:
-    return template.format(*map(_shown, values), **{name: _shown(value) for name, value in named.items()})
+    try:
+        return template.format(*map(_shown, values), **{name: _shown(value) for name, value in named.items()})
+    except TypeError as error:
+        if "unsupported format string" not in str(error):
+            raise
+    return _Formatter().vformat(template, values, named)
+
+
+class _Formatter(string.Formatter):
+    def format_field(self, value: Any, specification: str) -> str:
+        """An object with no format of its own was formatted as its `str`."""
+        return format(str(value) if type(value).__format__ is object.__format__ else _shown(value), specification)
 
 
 def join(separator: str, parts: Iterable[Any]) -> Any:
@@ -107,7 +119,7 @@ def join(separator: str, parts: Iterable[Any]) -> Any:
 
 def encode(text: str | bytes, encoding: str = "utf-8", errors: str = "surrogateescape") -> Any:
     if encoding in _BYTE_CODECS:
-        return ByteString(codecs.encode(to_bytes(text), encoding))  # type: ignore[arg-type]
+        return ByteString(codecs.encode(to_bytes(text), encoding))
     if encoding.replace("-", "_") == "string_escape":
         return codecs.escape_encode(to_bytes(text))[0].decode()
     if encoding in ("rot13", "rot_13"):
@@ -117,7 +129,7 @@ def encode(text: str | bytes, encoding: str = "utf-8", errors: str = "surrogatee
 
 def decode(data: str | bytes, encoding: str = "utf-8", errors: str = "strict") -> Any:
     if encoding.replace("-", "_") == "string_escape":
-        return ByteString(codecs.escape_decode(to_bytes(data))[0])  # type: ignore[arg-type]
+        return ByteString(codecs.escape_decode(to_bytes(data))[0])
     return adopt(codecs.decode(to_bytes(data), encoding, errors))
 
 

@@ -4,6 +4,7 @@ They are binary files to libraries, so NumPy, Pillow and pickle can use one what
 Python 2 code reads them through `read_method`, which gives text unless the mode has a "b".
 """
 
+import codecs
 import contextlib
 import io
 import tempfile
@@ -13,6 +14,8 @@ from typing import Any
 from stillflow.compat.python2.runtime.byte_strings import ByteString, to_bytes, to_text
 
 _BINARY_STREAMS = (io.BufferedIOBase, io.RawIOBase)
+_TEXT_STREAMS = (io.TextIOBase, codecs.StreamWriter, codecs.StreamReaderWriter)
+STREAMS = (io.IOBase, tempfile._TemporaryFileWrapper, *_TEXT_STREAMS)
 
 
 class Stream:
@@ -46,15 +49,15 @@ class file(metaclass=_FileType):
         return open_file(*arguments, **options)
 
 
-class _Reader(Stream, io.BufferedReader):  # type: ignore[misc]
+class _Reader(Stream, io.BufferedReader):
     pass
 
 
-class _Writer(Stream, io.BufferedWriter):  # type: ignore[misc]
+class _Writer(Stream, io.BufferedWriter):
     pass
 
 
-class _Updater(Stream, io.BufferedRandom):  # type: ignore[misc]
+class _Updater(Stream, io.BufferedRandom):
     pass
 
 
@@ -87,7 +90,7 @@ def open_file(name: Any, mode: str = "r", buffering: int = -1, *text_options: An
     return stream
 
 
-class StringIO(Stream, io.BytesIO):  # type: ignore[misc]
+class StringIO(Stream, io.BytesIO):
     """Gives text until it has been given bytes."""
 
     def __init__(self, buf: Any = "") -> None:
@@ -119,13 +122,16 @@ def read_method(name: str) -> Callable[..., Any]:
 def write(stream: Any, data: Any) -> None:
     """Writes a Python 2 string to a stream of either kind."""
     set_softspace(stream, 0)
+    if isinstance(stream, Stream) or (type(stream) is io.TextIOWrapper and type(data) is str and data.isascii()):
+        stream.write(data)
+        return
     inner = stream.file if isinstance(stream, tempfile._TemporaryFileWrapper) else stream
-    if isinstance(inner, io.TextIOWrapper) and not (isinstance(data, str) and data.isascii()):
+    if isinstance(inner, io.TextIOWrapper):
         _write_exactly(inner, data)
-    elif isinstance(inner, _BINARY_STREAMS) and not isinstance(inner, Stream):
+    elif isinstance(inner, _BINARY_STREAMS):
         stream.write(to_bytes(data))
     else:
-        stream.write(to_text(data) if isinstance(inner, io.TextIOBase) else data)
+        stream.write(to_text(data) if isinstance(inner, _TEXT_STREAMS) else data)
 
 
 def _write_exactly(stream: io.TextIOWrapper, data: Any) -> None:

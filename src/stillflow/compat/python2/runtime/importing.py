@@ -23,7 +23,7 @@ def importer(plain_import: Callable[..., ModuleType]) -> Callable[..., ModuleTyp
         if globals and (level < 0 or IMPLICIT_IMPORTS in globals) and _has_sibling(globals, top):
             return plain_import(name, globals, locals, fromlist, 1)
         old = standard_modules.find(name if fromlist else top, plain_import)
-        if old is None or "." in name:
+        if old is None or "." in name or top not in standard_modules.RENAMED:
             module = plain_import(name, globals, locals, fromlist, 0)
         return module if old is None else old
 

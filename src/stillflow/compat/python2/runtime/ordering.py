@@ -22,7 +22,7 @@ def _ordering(test: Test) -> Test:
             return test(left, right)
         except TypeError as error:
             # An array compares its elements, so the order of types would be a wrong answer.
-            if not _is_unorderable(error) or getattr(left, "ndim", 0) or getattr(right, "ndim", 0):
+            if not _is_unorderable(error) or any(getattr(side, "ndim", None) for side in (left, right)):
                 raise
         return test(_default_order(left, right), 0)
 

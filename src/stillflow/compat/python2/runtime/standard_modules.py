@@ -1,14 +1,14 @@
 """The standard library as Python 2 code sees it. Other code in the process keeps the real modules."""
 
 import importlib.util
+import os
 import sys
-import sysconfig
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 # Each old module, and those that hold its contents now.
-_RENAMED = {
+RENAMED = {
     "BaseHTTPServer": "http.server",
     "CGIHTTPServer": "http.server",
     "ConfigParser": "configparser",
@@ -47,17 +47,17 @@ _RENAMED = {
     "xmlrpclib": "xmlrpc.client",
 }
 
-_CHANGED = {
-    *"base64 binascii csv gzip hashlib itertools json math operator os os.path pickle random re string".split(),
-    *"struct sys types urllib zlib".split(),
-}
+_CHANGED = frozenset(
+    {"base64", "binascii", "codecs", "csv", "gzip", "hashlib", "itertools", "json", "math", "operator", "os"}
+    | {"os.path", "pickle", "random", "re", "string", "struct", "sys", "types", "urllib", "zlib"}
+)
 
 _found: dict[str, ModuleType | None] = {}
 
 
 def find(name: str, plain_import: Callable[..., ModuleType]) -> ModuleType | None:
     """The old form of a standard module, or None if it has none or the program has a module of that name."""
-    if name not in _RENAMED and name not in _CHANGED:
+    if name not in RENAMED and name not in _CHANGED:
         return None
     if name not in _found:
         _found[name] = None if _is_shadowed(name) else _build(name, plain_import)
@@ -70,13 +70,13 @@ def _is_shadowed(name: str) -> bool:
     else:
         spec = importlib.util.find_spec(name)
         path = spec.origin if spec and spec.has_location else None
-    return path is not None and (name in _RENAMED or not path.startswith(sysconfig.get_path("stdlib")))
+    return path is not None and (name in RENAMED or not path.startswith(os.path.dirname(os.__file__)))
 
 
 def _build(name: str, plain_import: Callable[..., ModuleType]) -> ModuleType:
     from stillflow.compat.python2.runtime import standard_names
 
-    homes = [plain_import(home, {}, {}, ["__name__"], 0) for home in _RENAMED.get(name, name).split()]
+    homes = [plain_import(home, {}, {}, ["__name__"], 0) for home in RENAMED.get(name, name).split()]
     make_names = standard_names.BY_MODULE.get(name)
     return _view(name, homes, make_names(*homes[:1]) if make_names else {})
 
@@ -91,6 +91,8 @@ def _view(name: str, homes: list[ModuleType], old_names: dict[str, Any]) -> Modu
                 return [each for names in (*public, old_names) for each in names if not each.startswith("_")]
             for home in homes:
                 if (value := getattr(home, attribute, self)) is not self:
+                    if callable(value) and name != "sys":  # Kept at hand for hot loops; hooks in `sys` come and go.
+                        vars(self)[attribute] = value
                     return value
             raise AttributeError(f"module {name!r} has no attribute {attribute!r}")
 
@@ -98,6 +100,7 @@ def _view(name: str, homes: list[ModuleType], old_names: dict[str, Any]) -> Modu
             if attribute in old_names or not homes:
                 vars(self)[attribute] = value
             else:
+                vars(self).pop(attribute, None)
                 setattr(homes[0], attribute, value)
 
         def __dir__(self) -> list[str]:

@@ -8,11 +8,13 @@ import codecs
 import collections.abc
 import functools
 import importlib
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from stillflow.compat.old_libraries.standard_library import codecs_open
 from stillflow.compat.python2.runtime import arithmetic, files, patterns, standard_modules
 from stillflow.compat.python2.runtime.byte_strings import ByteString, on_bytes, on_text, to_bytes, to_text
 from stillflow.compat.python2.runtime.conversions import join, translate, unicode
@@ -33,6 +35,18 @@ def _builtin(_: Any) -> Names:
     from stillflow.compat.python2.runtime.namespace import BUILTINS
 
     return dict(BUILTINS)
+
+
+def _codecs(_: Any) -> Names:
+    def on_buffer(find: Callable[[str], Any]) -> Callable[[str], Any]:
+        """The standard streams carried bytes."""
+        return lambda encoding: (
+            lambda stream, *errors, **options: find(encoding)(
+                stream.buffer if isinstance(stream, io.TextIOWrapper) else stream, *errors, **options
+            )
+        )
+
+    return {"open": codecs_open, "getreader": on_buffer(codecs.getreader), "getwriter": on_buffer(codecs.getwriter)}
 
 
 def _csv(csv: Any) -> Names:
@@ -112,10 +126,6 @@ def _json(json: Any) -> Names:
     }
 
 
-def _math(math: Any) -> Names:
-    return vars(math) | {"floor": arithmetic.floor, "ceil": arithmetic.ceil}
-
-
 def _md5() -> Names:
     return dict.fromkeys(("md5", "new"), _hashlib(importlib.import_module("hashlib"))["md5"])
 
@@ -125,7 +135,11 @@ def _operator(_: Any) -> Names:
 
 
 def _os(_: Any) -> Names:
-    return {"path": standard_modules.find("os.path", builtins.__import__), "getcwdu": os.getcwd}
+    return {
+        "path": standard_modules.find("os.path", builtins.__import__),
+        "getcwdu": os.getcwd,
+        "fdopen": files.open_file,
+    }
 
 
 def _pickle(pickle: Any) -> Names:
@@ -154,7 +168,10 @@ def _random(random: Any) -> Names:
             return super().sample(list(population) if unordered else population, k)
 
         def shuffle(self, x: Any, random: Callable[[], float] | None = None) -> None:
-            (super() if random is None else super(Random, drawing_from(random))).shuffle(x)
+            if random is None:
+                super().shuffle(x)
+            else:
+                drawing_from(random).shuffle(x)
 
     def drawing_from(draw: Callable[[], float]) -> Any:
         generator: Any = Random(0)
@@ -163,7 +180,7 @@ def _random(random: Any) -> Names:
 
     shared = drawing_from(random.random)
     return {"Random": Random} | {
-        name: getattr(shared, name) for name in "choice randint randrange sample shuffle".split()
+        name: getattr(shared, name) for name in ["choice", "randint", "randrange", "sample", "shuffle"]
     }
 
 
@@ -213,7 +230,7 @@ def _types(types: Any) -> Names:
         return function if instance is None else types.MethodType(function, instance)
 
     class MethodKind(type):
-        __call__ = staticmethod(bind)  # type: ignore[assignment]
+        __call__ = staticmethod(bind)
 
         def __instancecheck__(cls, value: Any) -> bool:
             return isinstance(value, types.MethodType)
@@ -229,9 +246,10 @@ def _types(types: Any) -> Names:
 
 def _urllib(_: Any) -> Names:
     request, parse = map(importlib.import_module, ("urllib.request", "urllib.parse"))
-    from_request = "FancyURLopener URLopener pathname2url url2pathname urlcleanup urlopen urlretrieve".split()
-    names = {name: getattr(request, name) for name in from_request if hasattr(request, name)}
-    return names | {name: getattr(parse, name) for name in "quote quote_plus unquote unquote_plus urlencode".split()}
+    from_request = "FancyURLopener URLopener pathname2url url2pathname urlcleanup urlopen urlretrieve"
+    from_parse = "quote quote_plus unquote unquote_plus urlencode"
+    names = {name: getattr(request, name) for name in from_request.split() if hasattr(request, name)}
+    return names | {name: getattr(parse, name) for name in from_parse.split()}
 
 
 def _user_dict(module: Any) -> Names:
@@ -247,12 +265,13 @@ BY_MODULE: dict[str, Callable[..., Names]] = {
     "binascii": _on_bytes("a2b_base64 a2b_hex b2a_base64 b2a_hex hexlify unhexlify"),
     "cPickle": _pickle,
     "cStringIO": lambda: {"StringIO": files.StringIO},
+    "codecs": _codecs,
     "csv": _csv,
     "gzip": _gzip,
     "hashlib": _hashlib,
     "itertools": _itertools,
     "json": _json,
-    "math": _math,
+    "math": lambda _: {"floor": arithmetic.floor, "ceil": arithmetic.ceil},
     "md5": _md5,
     "operator": _operator,
     "os": _os,

@@ -33,7 +33,7 @@ def _value(literal: str, encoding: str, unicode_literals: bool) -> str | bytes:
             return body.encode("raw_unicode_escape").decode("raw_unicode_escape")
         return str(ast.literal_eval(quote + body + quote))
     written = body.encode(encoding)
-    data: bytes = written if "r" in prefix else codecs.escape_decode(written)[0]  # type: ignore[assignment]
+    data: bytes = written if "r" in prefix else codecs.escape_decode(written)[0]
     no_escaped_bytes = sum(byte > 127 for byte in data) == sum(byte > 127 for byte in written)
     if "b" not in prefix and (data.isascii() or (encoding == "utf-8" and no_escaped_bytes)):
         return data.decode()

@@ -20,7 +20,7 @@ def helper(name: str) -> ast.expr:
     return ast.Attribute(load(HELPERS), name, ast.Load())
 
 
-def call_helper(name: str, *arguments: ast.expr, at: ast.AST) -> ast.Call:
+def call_helper(name: str, *arguments: ast.expr, at: ast.AST) -> ast.expr:
     return ast.copy_location(ast.Call(helper(name), list(arguments), []), at)
 
 

@@ -2,20 +2,21 @@
 
 import functools
 import importlib
-import io
 import tempfile
-from collections.abc import Iterator
 from typing import Any
-from unittest import mock
 
 import appdirs
 
 
 def _import_fissix() -> Any:
     """fissix fails to import unless it can store its grammar tables, so it is given a folder that is writable."""
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(appdirs, "user_cache_dir", return_value=folder):
-        for name in ("pygram", "pytree", "pgen2.driver", "pgen2.parse", "pgen2.token", "pgen2.tokenize"):
-            importlib.import_module(f"fissix.{name}")
+    user_cache_dir = appdirs.user_cache_dir
+    with tempfile.TemporaryDirectory() as folder:
+        appdirs.user_cache_dir = lambda *_, **__: folder
+        try:
+            importlib.import_module("fissix.pygram")
+        finally:
+            appdirs.user_cache_dir = user_cache_dir
     return importlib.import_module("fissix")
 
 
@@ -29,7 +30,7 @@ def parse(text: str, filename: str, *, print_function: bool) -> Any:
     """A tree that keeps every character of the text, which must end with a newline."""
     driver = _fissix.pgen2.driver.Driver(_grammar(print_function), convert=_fissix.pytree.convert)
     try:
-        return driver.parse_tokens(_tokens(text))
+        return driver.parse_string(text)
     except _fissix.pgen2.parse.ParseError as error:
         message, (line, column) = "invalid syntax", error.context[1]
     except _fissix.pgen2.tokenize.TokenError as error:
@@ -37,8 +38,8 @@ def parse(text: str, filename: str, *, print_function: bool) -> Any:
     except IndentationError as error:
         error.filename = filename
         raise
-    lines = text.split("\n")
-    line = min(line, len(lines) - 1)
+    lines = text.rstrip("\n").split("\n")
+    line = min(line, len(lines))
     raise SyntaxError(message, (filename, line, column + 1, lines[line - 1]))
 
 
@@ -49,7 +50,3 @@ def _grammar(print_function: bool) -> Any:
     if print_function:
         del grammar.keywords["print"]
     return grammar
-
-
-def _tokens(text: str) -> Iterator[Any]:
-    return _fissix.pgen2.tokenize.generate_tokens(io.StringIO(text).readline)

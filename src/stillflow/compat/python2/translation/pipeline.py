@@ -1,10 +1,12 @@
 """The steps of a translation."""
 
 import ast
+import contextlib
 import io
 import re
 import tokenize
 import warnings
+from collections.abc import Iterator
 from importlib.util import decode_source
 from typing import NamedTuple
 
@@ -27,7 +29,7 @@ def parse(source: bytes | str, filename: str, inherited_futures: tuple[str, ...]
     text, encoding = _decode(source, filename)
     text += "\n"
     futures = _futures(text) | set(inherited_futures)
-    with warnings.catch_warnings(action="ignore"):  # Python 2 had nothing against "\d".
+    with _limited_depth(filename), warnings.catch_warnings(action="ignore"):  # Python 2 had nothing against "\d".
         tree = _parse_if_same(text, encoding, futures)
         patterns: dict[str, str] = {}
         if tree is None:
@@ -42,13 +44,23 @@ def translate(
     """With the mode "eval", the source is an expression, and the module's only statement holds it."""
     is_expression = mode == "eval"
     tree, futures, patterns = parse(source.lstrip() if is_expression else source, filename, inherited_futures)
-    if not is_expression:
-        rewrite_comprehensions(tree)
-    elif not (len(tree.body) == 1 and isinstance(tree.body[0], ast.Expr)):
+    if is_expression and not (len(tree.body) == 1 and isinstance(tree.body[0], ast.Expr)):
         raise SyntaxError("invalid syntax", (filename, 1, None, None))
-    Statements(patterns, implicit_imports="absolute_import" not in futures).visit(tree)
-    Expressions(classic_division="division" not in futures).visit(tree)
-    return ast.fix_missing_locations(tree)
+    with _limited_depth(filename):
+        if not is_expression:
+            rewrite_comprehensions(tree)
+        Statements(patterns, implicit_imports="absolute_import" not in futures).visit(tree)
+        Expressions(classic_division="division" not in futures).visit(tree)
+        return ast.fix_missing_locations(tree)
+
+
+@contextlib.contextmanager
+def _limited_depth(filename: str) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        message = "an expression or a chain of `elif` nests too deeply to be translated from Python 2"
+        raise RecursionError(f"{filename}: {message}") from None
 
 
 def _decode(source: bytes | str, filename: str) -> tuple[str, str]:

@@ -70,7 +70,7 @@ class Respeller:
         if first.type == token.STRING:
             return str(first.prefix + self._strings(first, *rest))
         if first.type == token.BACKQUOTE:
-            return f"{first.prefix} {HELPERS}.representation(({self._text(rest[0])}{rest[1].prefix}))"
+            return f"{first.prefix}({HELPERS}.representation(({self._text(rest[0])}{rest[1].prefix})))"
         return self._join(first, *rest)
 
     def _on_print_stmt(self, keyword: Any, *rest: Any) -> str:
