@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from stillflow.graph.errors import NotInStillflowError
-
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
@@ -110,7 +108,7 @@ def test_a_failed_restore_names_the_cause(session, weights):
         (lambda v: {"var_list": {1: v}}, TypeError),
         (lambda v: {"var_list": []}, ValueError),
         (lambda v: {"var_list": [v], "defer_build": True}, ValueError),
-        (lambda v: {"write_version": tf.train.SaverDef.V1}, NotInStillflowError),
+        (lambda v: {"write_version": 3}, ValueError),
     ],
 )
 def test_bad_arguments(weights, arguments, error):

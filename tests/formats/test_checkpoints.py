@@ -100,8 +100,6 @@ def test_what_is_not_there():
         CheckpointReader(DATA / "plain").read("nothing")
     with pytest.raises(errors.InvalidArgumentError, match="does not match the shape stored"):
         CheckpointReader(DATA / "parts").read("table", "100 2 -:-")
-    with pytest.raises(errors.NotInStillflowError, match="V1"):
-        CheckpointReader(DATA / "v1.ckpt")
     assert checkpoints.checkpoint_exists(DATA / "v1.ckpt") and not checkpoints.checkpoint_exists(DATA / "frozen.pb")
 
 

@@ -1,4 +1,4 @@
-"""The sorted table of keys and values that a checkpoint's index is. docs/formats.md gives the layout."""
+"""The sorted table of keys and values in checkpoints. docs/formats.md gives the layout."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ MAGIC = bytes.fromhex("57fb808b247547db")
 _HANDLES_SIZE = 40
 _FOOTER_SIZE = _HANDLES_SIZE + len(MAGIC)
 _TRAILER_SIZE = 5
-_UNCOMPRESSED = b"\0"
+_UNCOMPRESSED, _SNAPPY = b"\0", b"\1"
+_MOST_SNAPPY_EXPANSION = 22  # Its longest copy makes 64 bytes out of 3.
 _BLOCK_SIZE = 256 * 1024
 _RESTART_INTERVAL = 16
 _MOST_KEY_BYTES_PER_BYTE = 4 * _RESTART_INTERVAL
@@ -107,9 +108,24 @@ def _checked_block(table: bytes, offset: int, size: int) -> bytes:
         raise ValueError("a block lies past its end")
     if checksum(table[offset : end + 1]) != table[end + 1 : end + _TRAILER_SIZE]:
         raise ValueError("block checksum mismatch")
-    if table[end : end + 1] != _UNCOMPRESSED:
-        raise NotInStillflowError("checkpoint indexes with compressed blocks")
-    return table[offset:end]
+    compression = table[end : end + 1]
+    if compression not in (_UNCOMPRESSED, _SNAPPY):
+        raise NotInStillflowError(f"checkpoint blocks with the compression number {compression[0]}")
+    return table[offset:end] if compression == _UNCOMPRESSED else _unsnappy(table[offset:end])
+
+
+def _unsnappy(block: bytes) -> bytes:
+    (size,), _ = varints.decode_many(block, 1)
+    if size > _MOST_SNAPPY_EXPANSION * len(block):
+        raise ValueError(f"a compressed block of {len(block)} bytes claims to hold {size}")
+    try:
+        import cramjam
+    except ImportError:
+        raise ImportError("This checkpoint has compressed blocks. To read them: pip install cramjam") from None
+    try:
+        return bytes(cramjam.snappy.decompress_raw(block))
+    except cramjam.DecompressionError as error:
+        raise ValueError(f"a compressed block is damaged: {error}") from None
 
 
 def _entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -69,14 +69,26 @@ def encode_strings(array: np.ndarray) -> list[bytes]:
 def to_tensor_proto(array: np.ndarray) -> Any:
     dtype = dtype_of(array)
     proto = messages.TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=to_shape_proto(Shape(array.shape)))
+    if array.size > 1 and dtype not in _NEVER_RAW:
+        proto.tensor_content = np.asarray(array, dtype.numpy).tobytes()
+    else:
+        list_values(proto, array)
+    return proto
+
+
+def list_values(proto: Any, array: np.ndarray) -> None:
+    """Puts the elements into the `TensorProto`'s list for their type."""
+    dtype = dtype_of(array)
     field, stored = _LISTS[dtype]
     if dtype is dtypes.string:
         proto.string_val.extend(encode_strings(array))
-    elif array.size > 1 and dtype not in _NEVER_RAW:
-        proto.tensor_content = np.asarray(array, dtype.numpy).tobytes()
+        return
+    flat = np.ascontiguousarray(array, dtype.numpy).reshape(-1).view(stored)
+    if flat.dtype.kind == "f":  # Packed floats are their own bytes, so none need become a Python object.
+        tag = proto.DESCRIPTOR.fields_by_name[field].number << 3 | 2
+        proto.MergeFromString(varints.encode(tag, flat.nbytes) + flat.tobytes())
     else:
-        getattr(proto, field).extend(np.ascontiguousarray(array, dtype.numpy).reshape(-1).view(stored).tolist())
-    return proto
+        getattr(proto, field).extend(flat.tolist())
 
 
 def from_tensor_proto(proto: Any) -> np.ndarray:
@@ -90,7 +102,7 @@ def from_tensor_proto(proto: Any) -> np.ndarray:
     dims = [dim.size for dim in proto.tensor_shape.dim]
     size = math.prod(dims)
     content = proto.tensor_content
-    values = _raw_values(content, dtype, size) if content else _listed_values(proto, dtype)
+    values = _raw_values(content, dtype, size) if content else listed_values(proto, dtype)
     if len(values) > size:
         raise ValueError(f"A tensor of shape {shape} cannot hold {len(values)} values")
     array = np.full(size, b"", object) if dtype is dtypes.string else np.zeros(size, dtype.numpy)
@@ -100,9 +112,10 @@ def from_tensor_proto(proto: Any) -> np.ndarray:
     return array.reshape(dims)
 
 
-def _listed_values(proto: Any, dtype: dtypes.DType) -> np.ndarray:
+def listed_values(proto: Any, dtype: dtypes.DType) -> np.ndarray:
     field, stored = _LISTS[dtype]
-    values = np.array(list(getattr(proto, field)), np.int32 if field in ("int_val", "half_val") else stored)
+    listed = getattr(proto, field)
+    values = np.fromiter(listed, np.int32 if field in ("int_val", "half_val") else stored, len(listed))
     if dtype.is_complex and len(values) % 2:
         raise ValueError(f"A complex tensor needs pairs of numbers, but has {len(values)} numbers")
     return values if dtype is dtypes.string else values.astype(stored, copy=False).view(dtype.numpy)

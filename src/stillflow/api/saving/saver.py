@@ -15,6 +15,7 @@ from stillflow.formats import checkpoints, messages
 from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.errors import InvalidArgumentError, NotFoundError, NotInStillflowError, OpError
 from stillflow.graph.keys import GraphKeys
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_collection
 from stillflow.runtime.session import Session
 
@@ -37,7 +38,7 @@ class Saver:
         builder: Any = None,
         defer_build: bool = False,
         allow_empty: bool = False,
-        write_version: int = messages.SaverDef.V2,
+        write_version: int | None = None,
         pad_step_number: bool = False,
         save_relative_paths: bool = False,
         filename: str | None = None,
@@ -46,8 +47,11 @@ class Saver:
             raise ValueError("If `var_list` is provided then build cannot be deferred.")
         if builder is not None:
             raise NotInStillflowError("a Saver with a builder of its own")
-        if write_version != messages.SaverDef.V2:
-            raise NotInStillflowError("writing single-file (V1) checkpoints")
+        if write_version is None:
+            write_version = messages.SaverDef.V2 if Change.V2_CHECKPOINTS else messages.SaverDef.V1
+        if write_version not in (messages.SaverDef.V1, messages.SaverDef.V2):
+            raise ValueError(f"write_version must be SaverDef.V1 or SaverDef.V2, not {write_version!r}")
+        self._write_version = write_version
         self.saver_def = None if saver_def is None else messages.adopt(messages.SaverDef, saver_def)
         self._var_list = var_list
         self._reshape = reshape
@@ -71,7 +75,9 @@ class Saver:
             if self._var_list is None:
                 self._var_list = get_collection(GraphKeys.GLOBAL_VARIABLES) + get_collection(GraphKeys.SAVEABLE_OBJECTS)
             if variables := by_saved_name(self._var_list):
-                self.saver_def = add_saver_ops(variables, self._reshape, self._name, self._filename)
+                self.saver_def = add_saver_ops(
+                    variables, self._reshape, self._name, self._filename, self._write_version
+                )
                 self.saver_def.sharded = self._sharded
                 self.saver_def.max_to_keep = self._max_to_keep or 0
                 self.saver_def.keep_checkpoint_every_n_hours = self._keep_checkpoint_every_n_hours or 0
@@ -109,7 +115,7 @@ class Saver:
         if self.saver_def is None:
             return None
         sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: os.fsencode(prefix)})
-        if write_meta_graph:
+        if write_meta_graph and Change.META_GRAPH_FILES.may_hold:
             with sess.graph.as_default():
                 meta_path = state.meta_path(prefix, meta_graph_suffix)
                 self.export_meta_graph(meta_path, strip_default_attrs=strip_default_attrs)
@@ -145,7 +151,7 @@ class Saver:
             self._last_kept_for_good += interval
             return
         try:
-            state.remove_checkpoint(prefix, meta_graph_suffix=meta_graph_suffix)
+            state.remove_checkpoint(prefix, self.as_saver_def().version, meta_graph_suffix)
         except OpError as error:
             logs.warning("The old checkpoint %s could not be removed: %s", prefix, error)
 

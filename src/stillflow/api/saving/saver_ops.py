@@ -41,7 +41,7 @@ def _checked(variable: Any) -> Variable | Tensor:
 
 
 def add_saver_ops(
-    variables: dict[str, Variable | Tensor], reshape: bool, name: str | None, filename: str | None
+    variables: dict[str, Variable | Tensor], reshape: bool, name: str | None, filename: str | None, version: int
 ) -> Any:
     """Returns a `SaverDef` with the names of the new nodes."""
     names, slices = list(variables), [""] * len(variables)
@@ -49,7 +49,8 @@ def add_saver_ops(
         default = raw.PlaceholderWithDefault(filename or "model", shape=SCALAR, name="filename")
         prefix = raw.PlaceholderWithDefault(default, shape=SCALAR, name="Const")
         values = [each._as_graph_element() if isinstance(each, Variable) else each for each in variables.values()]
-        saved = with_dependencies([raw.SaveV2(prefix, names, slices, values)], prefix)
+        save = raw.SaveSlices if version == messages.SaverDef.V1 else raw.SaveV2
+        saved = with_dependencies([save(prefix, names, slices, values)], prefix)
         stored = raw.RestoreV2(prefix, names, slices, dtypes=[value.dtype for value in values])
         assignments = [_assign(*each, reshape) for each in zip(variables.values(), values, stored)]
         restore = group(assignments, name="restore_all")
@@ -57,7 +58,7 @@ def add_saver_ops(
         filename_tensor_name=prefix.name,
         save_tensor_name=saved.name,
         restore_op_name=restore.name,
-        version=messages.SaverDef.V2,
+        version=version,
     )
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from stillflow.api.platform import logs
 from stillflow.formats import checkpoints, messages
-from stillflow.formats.checkpoints.files import index_path
+from stillflow.formats.checkpoints.files import index_path, v1_paths
 from stillflow.formats.paths import AnyPath, local_path
-from stillflow.graph.errors import NotInStillflowError, OpError, file_errors
+from stillflow.graph.errors import OpError, file_errors
 
 
 def state_path(folder: AnyPath, latest_filename: str | None) -> str:
@@ -67,12 +67,15 @@ def _main_file(prefix: AnyPath) -> str | None:
 def remove_checkpoint(
     checkpoint_prefix: AnyPath, checkpoint_format_version: int = messages.SaverDef.V2, meta_graph_suffix: str = "meta"
 ) -> None:
-    if checkpoint_format_version != messages.SaverDef.V2:
-        raise NotInStillflowError("single-file (V1) checkpoints")
     prefix = local_path(checkpoint_prefix)
-    checkpoints.remove_checkpoint(prefix)
-    with file_errors(prefix), suppress(FileNotFoundError):
-        os.remove(meta_path(prefix, meta_graph_suffix))
+    paths = [meta_path(prefix, meta_graph_suffix)]
+    if checkpoint_format_version == messages.SaverDef.V2:
+        checkpoints.remove_checkpoint(prefix)
+    else:
+        paths += v1_paths(prefix)
+    for path in paths:
+        with file_errors(path), suppress(FileNotFoundError):
+            os.remove(path)
 
 
 def generate_checkpoint_state_proto(

@@ -51,6 +51,7 @@ _NAMES = {
     "core.protobuf.trackable_object_graph_pb2": "TrackableObjectGraph",
     "core.protobuf.verifier_config_pb2": "VerifierConfig",
     "core.util.event_pb2": "Event LogMessage SessionLog TaggedRunMetadata",
+    "core.util.saved_tensor_slice_pb2": "SavedSlice SavedSliceMeta SavedTensorSliceMeta SavedTensorSlices",
     "python.training.checkpoint_state_pb2": "CheckpointState",
 }
 

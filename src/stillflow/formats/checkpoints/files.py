@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from contextlib import suppress
@@ -27,10 +28,14 @@ def files_with_suffix(prefix: str, suffix: re.Pattern[str]) -> list[str]:
     return [prefix + name[len(base) :] for name in names if name.startswith(base) and suffix.fullmatch(name, len(base))]
 
 
-def is_v1_checkpoint(path: str) -> bool:
-    """Whether `path` is itself a sorted table, and not a V2 index named in place of its prefix."""
-    if path.endswith(".index") or not os.path.isfile(path):
-        return False
+def v1_paths(pattern: str) -> list[str]:
+    """A V1 checkpoint is named by its file, or by a pattern such as `model-?????-of-00002` if it has shards."""
+    if sharded := re.fullmatch(r"(.*)(-\?{5}-of-\d{5})", pattern):
+        return sorted(glob.glob(glob.escape(sharded[1]) + sharded[2]))
+    return [pattern] if os.path.isfile(pattern) and not pattern.endswith(".index") else []
+
+
+def _is_table(path: str) -> bool:
     with file_errors(path), open(path, "rb") as file:
         file.seek(max(0, os.path.getsize(path) - len(MAGIC)))
         return file.read() == MAGIC
@@ -39,7 +44,7 @@ def is_v1_checkpoint(path: str) -> bool:
 def checkpoint_exists(prefix: PathLike) -> bool:
     """Whether there is a checkpoint of either version."""
     prefix = os.fspath(prefix)
-    return os.path.isfile(index_path(prefix)) or is_v1_checkpoint(prefix)
+    return os.path.isfile(index_path(prefix)) or any(map(_is_table, v1_paths(prefix)))
 
 
 def remove_checkpoint(prefix: PathLike) -> None:

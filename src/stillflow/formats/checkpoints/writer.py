@@ -9,18 +9,14 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from stillflow.formats import atomic, messages
 from stillflow.formats.checkpoints.files import DATA_SUFFIX, data_path, files_with_suffix, index_path
-from stillflow.formats.checkpoints.slices import Slice
+from stillflow.formats.checkpoints.stored import VERSION, Saved, checked
 from stillflow.formats.checkpoints.values import write_values
 from stillflow.formats.table import encode_table
 from stillflow.formats.tensors import dtype_of, to_shape_proto
 from stillflow.graph.errors import file_errors, invalid
 from stillflow.graph.shapes import Shape
-
-Saved = tuple[str, np.ndarray] | tuple[str, np.ndarray, str]
 
 
 def write_checkpoint(prefix: atomic.PathLike, tensors: Iterable[Saved]) -> None:
@@ -74,7 +70,7 @@ def _link_or_copy(source: str, target: str) -> None:
 
 
 def _write_index(path: str, entries: dict[bytes, Any], shards: int) -> None:
-    header = messages.BundleHeaderProto(num_shards=shards, version={"producer": 1})
+    header = messages.BundleHeaderProto(num_shards=shards, version={"producer": VERSION})
     with atomic.synced_file(path) as file:
         file.write(encode_table({key: entry.SerializeToString() for key, entry in {b"": header, **entries}.items()}))
 
@@ -82,19 +78,13 @@ def _write_index(path: str, entries: dict[bytes, Any], shards: int) -> None:
 def _write_data(file: BinaryIO, tensors: Iterable[Saved]) -> dict[bytes, Any]:
     """Returns the entries of the index."""
     entries: dict[bytes, Any] = {}
-    for name, value, *spec in tensors:
-        if not name:
-            raise invalid("A tensor in a checkpoint needs a name")
-        key, array = name.encode(errors="surrogateescape"), np.asarray(value)
-        dtype = dtype_of(array)
-        part = Slice.parse(spec[0]) if any(spec) else Slice.whole(array.shape)
-        if part.shape != array.shape:
-            raise invalid(f"The slice {spec[0]!r} of {name!r} has shape {part.shape}, but its value has {array.shape}")
+    for name, array, part in checked(tensors):
+        key, dtype = name.encode(errors="surrogateescape"), dtype_of(array)
         if part.shape != part.full_shape:
             described = _entry(int(dtype), part.full_shape)
             whole = entries.setdefault(key, described)
             if whole is not described and not (whole.slices and _agree(whole, described)):
-                raise invalid(f"The slice {spec[0]!r} of {name!r} does not agree with what is saved under that name")
+                raise invalid(f"A slice of {name!r} does not agree with what is saved under that name")
             whole.slices.append(part.to_proto())
             key = part.key(key)
         if key in entries:

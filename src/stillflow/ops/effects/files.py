@@ -59,6 +59,17 @@ class SaveV2(Op):
         write_checkpoint(local_path(_scalar("prefix", prefix)), saved)
 
 
+@op("filename: string, tensor_names: string, shapes_and_slices: string, data: *T", stateful=True, on="numpy")
+class SaveSlices(SaveV2):
+    """Writes a V1 checkpoint."""
+
+    def kernel(self, xp: Namespace, filename: Array, names: Array, slices: Array, data: list[Array]) -> None:
+        from stillflow.formats.checkpoints import write_single_file
+
+        saved = zip(_texts(names, len(data)), data, _texts(slices, len(data)))
+        write_single_file(local_path(_scalar("filename", filename)), saved)
+
+
 @op("prefix: string, tensor_names: string, shape_and_slices: string", "tensors: *dtypes", stateful=True, on="numpy")
 class RestoreV2(Op):
     dtypes: Sequence[DType]
