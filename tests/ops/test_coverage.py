@@ -6,7 +6,16 @@ from stillflow.graph.registry import all_declarations
 from tests.ops import cases
 
 # Ops whose effect no row can observe. They are tested in tests/api.
-TESTED_ELSEWHERE = {"PrintV2", "RestoreV2", "SaveV2", "Timestamp", "WriteFile"}
+TESTED_ELSEWHERE = {
+    "AudioSummaryV2",
+    "ImageSummary",
+    "PrintV2",
+    "RestoreV2",
+    "SaveSlices",
+    "SaveV2",
+    "Timestamp",
+    "WriteFile",
+}
 REFUSALS = (LookupError, NotImplementedError, TypeError, ValueError, tf.errors.OpError)
 
 

@@ -1,5 +1,6 @@
 """Ops that make and merge summaries. Those of 0.x take their tags as given, and later ones name them by scope."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -19,6 +20,24 @@ def histogram(name: str, values: Any, collections: Collections = None, family: s
     return _scoped(raw.HistogramSummary, name, values, collections, family)
 
 
+def image(
+    name: str, tensor: Any, max_outputs: int = 3, collections: Collections = None, family: str | None = None
+) -> Tensor:
+    return _scoped(functools.partial(raw.ImageSummary, max_images=max_outputs), name, tensor, collections, family)
+
+
+def audio(
+    name: str,
+    tensor: Any,
+    sample_rate: Any,
+    max_outputs: int = 3,
+    collections: Collections = None,
+    family: str | None = None,
+) -> Tensor:
+    build = functools.partial(raw.AudioSummaryV2, sample_rate=sample_rate, max_outputs=max_outputs)
+    return _scoped(build, name, tensor, collections, family)
+
+
 def merge(inputs: Iterable[Any], collections: Collections = None, name: str | None = None) -> Tensor:
     inputs, name = list(inputs), name and _cleaned(name)
     with name_scope(name, "Merge", inputs):
@@ -36,6 +55,24 @@ def scalar_summary(tags: Any, values: Any, collections: Collections = None, name
 
 def histogram_summary(tag: Any, values: Any, collections: Collections = None, name: str | None = None) -> Tensor:
     return _collected(raw.HistogramSummary(tag, values, name=name), collections)
+
+
+def image_summary(
+    tag: Any, tensor: Any, max_images: int = 3, collections: Collections = None, name: str | None = None
+) -> Tensor:
+    return _collected(raw.ImageSummary(tag, tensor, max_images=max_images, name=name), collections)
+
+
+def audio_summary(
+    tag: Any,
+    tensor: Any,
+    sample_rate: Any,
+    max_outputs: int = 3,
+    collections: Collections = None,
+    name: str | None = None,
+) -> Tensor:
+    summary = raw.AudioSummaryV2(tag, tensor, sample_rate, max_outputs=max_outputs, name=name or "AudioSummary")
+    return _collected(summary, collections)
 
 
 def merge_summary(inputs: Iterable[Any], collections: Collections = None, name: str | None = None) -> Tensor:

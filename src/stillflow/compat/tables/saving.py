@@ -28,11 +28,11 @@ ROWS = [
     ),
     Row("api.saving.meta_graphs", into=f"{_TRAIN} {_SAVER}", names="export_meta_graph"),
     Row("api.saving.meta_graphs", into=f"{_TRAIN} io python.framework.graph_io", names="write_graph"),
-    Row("api.summary.summaries", into=_SUMMARY, names="scalar histogram merge merge_all"),
+    Row("api.summary.summaries", into=_SUMMARY, names="scalar histogram image audio merge merge_all"),
     Row(
         "api.summary.summaries",
         into="tf contrib.deprecated python.ops.logging_ops",
-        names="scalar_summary histogram_summary merge_summary merge_all_summaries",
+        names="scalar_summary histogram_summary image_summary audio_summary merge_summary merge_all_summaries",
     ),
     Row("api.summary.writer", into=f"{_SUMMARY} python.summary.writer.writer", names="FileWriter"),
     Row("api.summary.writer", into=f"{_SUMMARY} python.summary.writer.writer_cache", names="FileWriterCache"),

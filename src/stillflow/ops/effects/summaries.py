@@ -12,31 +12,31 @@ from stillflow.ops import SCALAR, Array, Namespace, Op, Shape, Spec, invalid, op
 _LARGEST = sys.float_info.max
 
 
-def _new_summary() -> Any:
+def new_summary() -> Any:
     from stillflow.formats import messages  # Most programs need no protobuf until they save something.
 
     return messages.Summary()
 
 
-def _serialized(summary: Any) -> Array:
+def serialized(summary: Any) -> Array:
     return np.array(summary.SerializeToString(), object)
 
 
-class _SummaryOp(Op):
+class SummaryOp(Op):
     def shape_rule(self, *inputs: Spec | list[Spec]) -> Shape:
         return SCALAR
 
 
 @op("tags: string, values: T", "summary: string", T=REAL, differentiable=False, on="numpy")
-class ScalarSummary(_SummaryOp):
+class ScalarSummary(SummaryOp):
     def kernel(self, xp: Namespace, tags: Array, values: Array) -> Array:
         if tags.shape != values.shape:
             tag = f" (tag {tags.item().decode(errors='replace')!r})" if tags.size == 1 else ""
             raise invalid(f"tags and values not the same shape: {Shape(tags.shape)} != {Shape(values.shape)}{tag}")
-        summary = _new_summary()
+        summary = new_summary()
         for name, value in zip(tags.flat, values.astype(np.float32).ravel().tolist()):
             summary.value.add(tag=name, simple_value=value)
-        return _serialized(summary)
+        return serialized(summary)
 
 
 @functools.cache
@@ -50,7 +50,7 @@ def _bucket_limits() -> np.ndarray:
 
 
 @op("tag: string, values: T", "summary: string", T=REAL, differentiable=False, on="numpy")
-class HistogramSummary(_SummaryOp):
+class HistogramSummary(SummaryOp):
     def kernel(self, xp: Namespace, tag: Array, values: Array) -> Array:
         if tag.ndim:
             raise invalid("tags must be scalar")
@@ -72,25 +72,25 @@ class HistogramSummary(_SummaryOp):
             "bucket_limit": limits[kept].tolist(),
             "bucket": counts[kept].tolist(),
         }
-        summary = _new_summary()
+        summary = new_summary()
         summary.value.add(tag=tag.item(), histo=histogram)
-        return _serialized(summary)
+        return serialized(summary)
 
 
 @op("inputs: N*string", "summary: string", differentiable=False, on="numpy")
-class MergeSummary(_SummaryOp):
+class MergeSummary(SummaryOp):
     def kernel(self, xp: Namespace, inputs: list[Array]) -> Array:
         from google.protobuf.message import DecodeError
 
-        merged, tags = _new_summary(), set()
+        merged, tags = new_summary(), set()
         try:
             for array in inputs:
-                for serialized in array.flat:
-                    merged.MergeFromString(serialized)
+                for item in array.flat:
+                    merged.MergeFromString(item)
         except DecodeError:
             raise invalid("Could not parse one of the summary inputs") from None
         for value in merged.value:
             if value.tag and value.tag in tags:
                 raise invalid(f"Duplicate tag {value.tag} found in summary inputs")
             tags.add(value.tag)
-        return _serialized(merged)
+        return serialized(merged)
