@@ -1,0 +1,1 @@
+"""The MNIST reader and model of the tutorials."""
