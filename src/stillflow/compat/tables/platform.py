@@ -7,7 +7,9 @@ ROWS = [
     Row(
         "api.platform.flags",
         into="flags",
-        names="FLAGS DEFINE_string DEFINE_boolean DEFINE_bool=DEFINE_boolean DEFINE_integer DEFINE_float",
+        names="""FLAGS DEFINE_string DEFINE_boolean DEFINE_bool=DEFINE_boolean DEFINE_integer DEFINE_float
+        mark_flag_as_required mark_flags_as_required""",
+        cached=False,
     ),
     Fallback("absl.flags", into="flags"),
     Alias("flags", into="app.flags python.platform.flags python.platform.app.flags"),
