@@ -12,8 +12,9 @@ from tests.programs import output, python, run_source, stillflow, write
 REPORT = """
     import sys
     main = sys.modules["__main__"]
-    print(sys.argv, sys.path, __name__, __file__, __package__, __spec__ and __spec__.name, __cached__)
-    print(type(__loader__).__name__, vars(main) is globals(), type(__builtins__), sorted(globals()))
+    print(sys.argv, sys.path, __name__, __file__, __package__, __spec__ and __spec__.name, "__cached__" in globals())
+    print([kind.__name__ for kind in type(__loader__).__mro__ if not kind.__module__.startswith("stillflow")])
+    print(vars(main) is globals(), type(__builtins__), sorted(globals()))
 """
 
 
@@ -59,7 +60,7 @@ def test_a_safe_path_stays_safe(folder, program):
         b"raise SystemExit(7)",
         b"raise SystemExit('why')",
         b"def f():\n    1 / 0\nf()",
-        b"print 'old'",
+        b"x = = 1",
         b"import signal\nsignal.raise_signal(signal.SIGINT)",
         b"\xef\xbb\xbfprint(ascii('\xc3\xa9'))\r\nprint(ascii('''a\r\nb'''))\r\n",
         b"# coding: latin-1\nprint(ascii('\xe9'))",
@@ -69,7 +70,9 @@ def test_a_safe_path_stays_safe(folder, program):
 def test_output_and_status_are_pythons(tmp_path, source):
     (tmp_path / "program.py").write_bytes(source)
     ours, theirs = stillflow("run", "program.py", cwd=tmp_path), python("program.py", cwd=tmp_path)
-    assert (ours.returncode, ours.stdout, ours.stderr) == (theirs.returncode, theirs.stdout, theirs.stderr)
+    chosen, _, stderr = ours.stderr.partition("\n")
+    assert chosen.startswith("stillflow: TensorFlow 1.15")
+    assert (ours.returncode, ours.stdout, stderr) == (theirs.returncode, theirs.stdout, theirs.stderr)
 
 
 @pytest.mark.parametrize("arguments", [["program.py"], ["-m", "program"]])

@@ -58,6 +58,7 @@ def _as_data(survey: Survey) -> dict[str, Any]:
         return [{"what": clue.what, **place(clue.place)} for clue in found]
 
     release, python, packages = survey.release, survey.python, survey.packages
+    setting = f"PYTHONPATH={shlex.quote(os.pathsep.join(survey.module_path))} " if survey.module_path else ""
     is_ours = release.release != TENSORFLOW_2
     return {
         "ok": is_ours and not survey.missing and not survey.unread,
@@ -72,7 +73,7 @@ def _as_data(survey: Survey) -> dict[str, Any]:
         "unread": [{"file": place(Place(path))["file"], "problem": why} for path, why in survey.unread.items()],
         "unknown_imports": packages.unknown,
         "install": shlex.join(["pip", "install", *packages.install]) if is_ours and packages.install else None,
-        "command": shlex.join(survey.command) if is_ours else None,
+        "command": setting + shlex.join(survey.command) if is_ours else None,
     }
 
 

@@ -55,11 +55,16 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         parser.error(f"--tf: {error}")
     root, python = _detect(parser, options, argv[0])
     old_code.activate([root], python=python, also=options.old_code, allow_unsafe_loads=options.allow_unsafe_loads)
+    is_notebook = argv[0].endswith(".ipynb") and not options.is_module
+    if is_notebook:
+        import traceback
+
+        sys.excepthook = traceback.print_exception  # Python's own shows only source that it finds on disk.
     # Exceptions are left to reach the interpreter, which then picks the exit status as it does for any script.
     tracebacks.install()
     if options.is_module:
         launch.run_module(argv[0], argv[1:])
-    elif argv[0].endswith(".ipynb"):
+    elif is_notebook:
         from stillflow.cli import notebook
 
         notebook.run(argv[0], argv[1:], python)

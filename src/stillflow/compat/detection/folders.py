@@ -5,7 +5,7 @@ import os
 import re
 from typing import NamedTuple
 
-from stillflow.compat.detection import missing_names, packages, project, python_choice, release_choice
+from stillflow.compat.detection import missing_names, packages, project, python_choice, python_clues, release_choice
 from stillflow.compat.detection.clues import Place
 from stillflow.compat.detection.programs import Program, Project
 from stillflow.compat.detection.sources import Source
@@ -24,6 +24,7 @@ class Survey(NamedTuple):
     packages: packages.Packages
     unread: dict[str, str]
     command: list[str]
+    module_path: list[str]  # Folders that the script imports from, besides its own.
 
 
 def survey(path: str) -> Survey:
@@ -46,8 +47,8 @@ def survey(path: str) -> Survey:
         files, script = [], full_path
         sources = Program([script], home).sources
     program = Program([script], home)
-    release = release_choice.choose(sources, home)
-    python = python_choice.choose(sources, home, program.import_clues)
+    release = _release(sources, program)
+    python = _python(sources, program)
     local = {part.partition(".")[0] for file in [*files, *home.nearby_files, *(source.path for source in sources)]
              for part in file[len(home.root) :].split(os.sep) if file.endswith((".py", ".pyx", ".so"))}  # fmt: skip
     needs = packages.needed(sources, local, home.statements.requirement_lines, release.release)
@@ -56,7 +57,26 @@ def survey(path: str) -> Survey:
     command = ["stillflow", "run", *_flags(program, release, python)]
     command += [word for name in needs.old_code for word in ("--old-code", name)]
     command.append(os.path.join(".", shown) if shown.startswith("-") else shown)
-    return Survey(folder, release, python, _missing(sources), needs, unread, command)
+    module_path = [os.path.relpath(above) for above in sorted(program.imported_from - {os.path.dirname(script)})]
+    return Survey(folder, release, python, _missing(sources), needs, unread, command, module_path)
+
+
+def _release(sources: list[Source], program: Program) -> release_choice.ReleaseChoice:
+    """Files that the main program cannot share a release with were left behind by a port."""
+    whole = release_choice.choose(sources, program.project)
+    main = release_choice.choose(program.sources, program.project)
+    if whole.release in main.plausible:
+        return whole
+    return main._replace(against=[clue for clue in whole.reasons if main.release not in clue.releases] or main.against)
+
+
+def _python(sources: list[Source], program: Program) -> python_choice.PythonChoice:
+    """Side tools and notebooks ran by themselves, so they are shown but have no vote."""
+    models = [source for source in sources if source.tensorflow_names and not source.path.endswith(".ipynb")]
+    voters = dict.fromkeys([*program.sources, *models])
+    choice = python_choice.choose(list(voters), program.project, program.import_clues)
+    others = [clue for source in sources if source not in voters for clue in python_clues.read(source)]
+    return choice._replace(against=choice.against + [clue for clue in others if clue.python != choice.python])
 
 
 def _missing(sources: list[Source]) -> dict[str, list[Place]]:
@@ -78,7 +98,9 @@ def _main_script(sources: list[Source], home: Project) -> str:
         is_aside = bool(source.problem) or home.is_test(source.path) or name in ("setup.py", "__init__.py")
         looks_main = any(word in name for word in _MAIN_NAMES)
         uses_tensorflow = bool(source.tensorflow_names)
-        return is_aside, name not in named, not looks_main, not uses_tensorflow, not has_main, source.path.count(os.sep)
+        is_aside |= not looks_main and not uses_tensorflow
+        is_notebook, depth = name.endswith(".ipynb"), source.path.count(os.sep)
+        return is_aside, is_notebook, name not in named, not looks_main, depth, not uses_tensorflow, not has_main
 
     return min(sources, key=rank).path
 
@@ -87,7 +109,7 @@ def _flags(program: Program, release: release_choice.ReleaseChoice, python: pyth
     """What `run`, which sees one script's files, needs to be told of what the whole folder shows."""
     flags = []
     alone = release_choice.choose(program.sources, program.project)
-    if alone.release != release.release and release.release in alone.plausible:
+    if alone.release not in release.plausible and release.release in alone.plausible:
         flags += ["--tf", releases.text(release.release)]
     own = python_choice.choose(program.sources, program.project, program.import_clues)
     if own.python != python.python and not own.reasons:

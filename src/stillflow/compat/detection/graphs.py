@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from stillflow.compat.detection.clues import Place, ReleaseClue, Weight, span
+from stillflow.graph.releases import text
 
 _MOST_GRAPHS = 4
 _LARGEST_GRAPH = 16 << 20
@@ -14,14 +15,16 @@ _PRODUCERS = {1: "-0.11", 17: "0.12", 21: "1.0-1.1", 22: "1.2", 24: "1.3-1.5", 2
 
 def read(paths: Iterable[str]) -> Iterator[ReleaseClue]:
     graphs = [path for path in paths if path.endswith((".meta", ".pb")) and os.path.getsize(path) <= _LARGEST_GRAPH]
-    for path in graphs[:_MOST_GRAPHS]:
-        producer = _producer(path)
-        if 0 < producer <= max(_PRODUCERS):
-            wrote = span(_PRODUCERS[max(number for number in _PRODUCERS if number <= producer)])
-            what = f"a graph of version {producer}"
-            yield ReleaseClue(what, Place(path), span("{}.{}-".format(*min(wrote))), Weight.GRAPH)
-            if path.endswith(".meta"):  # A frozen graph is most often someone else's, and older than the program.
-                yield ReleaseClue(what, Place(path), wrote, Weight.HINT)
+    graphs.sort(key=lambda path: not path.endswith(".meta"))
+    found = [(path, producer) for path in graphs[:_MOST_GRAPHS] if 0 < (producer := _producer(path)) <= max(_PRODUCERS)]
+    if len({producer for _, producer in found}) != 1:
+        return  # Graphs of several releases are a collection, not what this program wrote.
+    path, producer = found[0]
+    wrote = span(_PRODUCERS[max(number for number in _PRODUCERS if number <= producer)])
+    what = f"a graph of version {producer}"
+    yield ReleaseClue(what, Place(path), span(f"{text(min(wrote))}-"), Weight.GRAPH)
+    if path.endswith(".meta"):  # A frozen graph is most often someone else's, and older than the program.
+        yield ReleaseClue(what, Place(path), wrote, Weight.HINT)
 
 
 def _producer(path: str) -> int:

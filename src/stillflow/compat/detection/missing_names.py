@@ -6,7 +6,7 @@ from stillflow.compat import tree
 
 
 def absent_part(name: str) -> str | None:
-    """The shortest start of a name such as `tf.nn.relu` that does not resolve. Attributes of objects are not checked."""
+    """The first part of a name such as `tf.nn.relu` that is lacking. Attributes of objects are not checked."""
     namespace = tree.load().root
     parts = name.split(".")
     for count, part in enumerate(parts[1:], 2):

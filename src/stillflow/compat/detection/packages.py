@@ -1,5 +1,6 @@
 """What to install in place of a repository's requirements."""
 
+import os
 import re
 import sys
 from typing import NamedTuple
@@ -20,9 +21,9 @@ _DISTRIBUTIONS = {name: name for name in _SAME_NAME.split()} | {
     "bs4": "beautifulsoup4", "cv2": "opencv-python", "dateutil": "python-dateutil", "distutils": "setuptools",
     "gflags": "python-gflags", "mpl_toolkits": "matplotlib", "past": "future", "pil": "pillow",
     "progressbar": "progressbar2", "pylab": "matplotlib", "skimage": "scikit-image", "sklearn": "scikit-learn",
-    "yaml": "pyyaml", "zmq": "pyzmq",
-    # Libraries for TensorFlow 1 whose last such version installs with no TensorFlow.
-    "tensorflow_probability": "tensorflow-probability==0.8.0", "tf_slim": "tf-slim==1.1.0", "tflearn": "tflearn==0.3.2",
+    "yaml": "pyyaml", "zmq": "pyzmq", "pkg_resources": "setuptools<81",
+    # Libraries for TensorFlow 1, in the last version that installs here with no TensorFlow.
+    "tensorflow_probability": "tensorflow-probability==0.7.0", "tf_slim": "tf-slim==1.1.0", "tflearn": "tflearn==0.3.2",
     # Later versions give five results from `step`, and need keywords in most calls.
     "gym": "gym==0.23.1", "librosa": "librosa==0.9.2",
 }  # fmt: skip
@@ -38,6 +39,7 @@ class Packages(NamedTuple):
 
 def needed(sources: list[Source], local: set[str], requirement_lines: list[str], release: Release) -> Packages:
     """Only what the code imports: the rest of a requirements file is what those needed in their day."""
+    sources = [source for source in sources if os.path.basename(source.path) != "setup.py"]
     imported = {found.module.partition(".")[0] for source in sources for found in source.imports() if not found.level}
     required = {_plain(match[1]) for line in requirement_lines if (match := re.match(r"[\s'\"-]*(\w[\w.-]*)", line))}
     install, unknown = set(), []
@@ -50,8 +52,10 @@ def needed(sources: list[Source], local: set[str], requirement_lines: list[str],
             install.add(_plain(name))
         else:
             unknown.append(name)
-    if "librosa==0.9.2" in install:  # It imports pkg_resources.
-        install = install - {"setuptools"} | {"setuptools<81"}
+    if _DISTRIBUTIONS["gym"] in install:
+        install.add("pygame")  # Its classic environments import it even when nothing is drawn.
+    if _DISTRIBUTIONS["librosa"] in install:
+        install.add(_DISTRIBUTIONS["pkg_resources"])
     return Packages(sorted(install), sorted({"gym", "librosa"} & (imported - local)), unknown)
 
 

@@ -44,6 +44,7 @@ class Program:
         self.project = home
         self.sources: list[Source] = []
         self.import_clues: list[PythonClue] = []
+        self.imported_from: set[str] = set()
         self._search_path = [*([first_folder] if first_folder else map(os.path.dirname, scripts)), *home.folders]
         self._extends_path = False
         pending, seen, size = deque(scripts), set(scripts), 0
@@ -66,6 +67,8 @@ class Program:
             return []
         for folder in self._search_path:
             if files := _imported(folder, found):
+                if not self._extends_path:
+                    self.imported_from.add(folder)
                 return files
         if files := _imported(beside, found):
             if not self._extends_path and importer.path not in files and importlib.util.find_spec(top) is None:

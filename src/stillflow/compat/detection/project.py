@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 _LEVELS = 8
 _LEVELS_WITHOUT_GIT = 3
-_MARKS_A_PROJECT = re.compile(r"readme.*|requirements.*\.txt|setup\.py", re.IGNORECASE)
+_MARKS_A_PROJECT = re.compile(r"readme.*|requirements.*\.txt|setup\.py|environment\.ya?ml|dockerfile", re.IGNORECASE)
 _NOT_THE_PROGRAMS = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
 _NAMES_IN_A_FOLDER = 5000
 _GIT_SECONDS = 3
@@ -40,7 +40,7 @@ def entries(folder: str, limit: int = _NAMES_IN_A_FOLDER) -> list[os.DirEntry[st
 
 
 def walk(root: str, limit: int) -> Iterator[str]:
-    """The files among the first `limit` names below `root`, shallowest first, outside hidden folders and environments."""
+    """The files among the first `limit` names, shallowest first, outside hidden folders and environments."""
     pending = deque([root])
     while pending and limit > 0:
         folder = pending.popleft()

@@ -8,6 +8,7 @@ from stillflow.compat.detection.programs import Project
 from stillflow.compat.detection.sources import Source
 
 _MOST_NEIGHBOURS = 12
+_STRAY_SHARE = 10  # What shows in fewer than one file in so many is a leftover.
 _END_OF_PYTHON_2 = 1_609_459_200  # The start of 2021, in seconds.
 
 
@@ -21,10 +22,10 @@ class PythonChoice(NamedTuple):
 def choose(sources: list[Source], home: Project, import_clues: list[PythonClue]) -> PythonChoice:
     clues = [clue for source in sources for clue in python_clues.read(source)]
     clues += import_clues + home.statements.python_clues
-    python = _weigh(clues, is_portable=any(_imports_six(source) for source in sources))
+    python = _weigh(clues, len(sources), is_portable=any(_imports_six(source) for source in sources))
     if python is None and (doubt := next(filter(None, map(python_clues.ambiguous_division, sources)), None)):
         neighbours = _neighbours(sources, home)
-        python = _weigh(neighbours, is_portable=False)
+        python = _weigh(neighbours, _MOST_NEIGHBOURS, is_portable=False)
         if python is None:
             return PythonChoice(3, [], [], doubt)
         clues += neighbours
@@ -35,7 +36,7 @@ def choose(sources: list[Source], home: Project, import_clues: list[PythonClue])
     )
 
 
-def _weigh(clues: list[PythonClue], *, is_portable: bool) -> int | None:
+def _weigh(clues: list[PythonClue], file_count: int, *, is_portable: bool) -> int | None:
     def files(python: int, *signs: Sign) -> int:
         return len({clue.place.path for clue in clues if clue.python == python and clue.sign in signs})
 
@@ -43,6 +44,8 @@ def _weigh(clues: list[PythonClue], *, is_portable: bool) -> int | None:
         return 2 if files(2, Sign.SYNTAX) > files(3, Sign.SYNTAX) else 3
     stated = {clue.python for clue in clues if clue.sign is Sign.STATED}
     # An `xrange` left in a dead corner of a Python 3 program must not change what its `/` means.
+    if 3 in stated and files(2, Sign.USE) * _STRAY_SHARE < file_count:
+        return 3
     for_3 = files(3, Sign.USE) + (3 in stated) + (stated == {3})
     for_2 = files(2, Sign.USE) + (2 in stated and (stated != {2} or not is_portable))
     if for_2 or for_3 or stated:

@@ -11,13 +11,11 @@ from stillflow.compat.detection.sources import Source
 PYTHON2_MODULES = frozenset(
     """BaseHTTPServer ConfigParser Cookie HTMLParser Queue SimpleHTTPServer SocketServer StringIO Tkinter UserDict
     __builtin__ cPickle cStringIO commands cookielib copy_reg httplib thread tkFileDialog urllib2 urlparse
-    xmlrpclib""".split()
+    xmlrpclib""".split()  # noqa: SIM905
 )
-_MODULES = dict.fromkeys(PYTHON2_MODULES, 2) | dict.fromkeys(
-    "_pickle _thread asyncio configparser dataclasses http.client http.server pathlib queue socketserver tkinter "
-    "urllib.error urllib.parse urllib.request".split(),
-    3,
-)
+_PYTHON3_MODULES = """_pickle _thread asyncio configparser dataclasses http.client http.server pathlib queue
+    socketserver tkinter urllib.error urllib.parse urllib.request"""
+_MODULES = dict.fromkeys(PYTHON2_MODULES, 2) | dict.fromkeys(_PYTHON3_MODULES.split(), 3)
 _PYTHON2_BUILTINS = {"basestring", "execfile", "raw_input", "reduce", "unichr", "unicode", "xrange"}
 _PYTHON2_METHODS = {"has_key", "iteritems", "iterkeys", "itervalues"}
 _PYTHON2_FUNCTIONS = re.compile(r"itertools\.i(zip|map|filter)\w*|sys\.maxint|urllib\.url(retrieve|open)")
@@ -98,9 +96,8 @@ def _uses(source: Source) -> Iterator[tuple[str, ast.AST, int]]:
             yield "super()", call, 3
         elif any(keyword.arg == "exist_ok" for keyword in call.keywords):
             yield "exist_ok=", call, 3
-        elif dotted(call.func) in ("open", "pickle.load") and any(word.arg == "encoding" for word in call.keywords):
-            if "open" not in bound:
-                yield "encoding=", call, 3
+        elif dotted(call.func) in {"open", "pickle.load"} - bound and any(k.arg == "encoding" for k in call.keywords):
+            yield "encoding=", call, 3
     for sequence in [*(node.value for node in outline.plain(ast.Subscript)), *_measured(source)]:
         if isinstance(sequence, ast.Call) and dotted(sequence.func) in {"map", "filter", "zip"} - bound:
             yield f"{dotted(sequence.func)}() used as a list", sequence, 2

@@ -14,7 +14,7 @@ _MONTHS = """
     2015-11 2015-12 2016-02 2016-04 2016-06 2016-08 2016-10 2016-12
     2017-02 2017-04 2017-06 2017-08 2017-11 2018-01 2018-03 2018-04 2018-05
     2018-07 2018-08 2018-10 2018-11 2019-02 2019-06 2019-10
-""".split()
+"""
 _EAGER_NAMES = {"tf.function", "tf.GradientTape", "tf.compat.v2"}
 _GRAPH_MODE_WORDS = {
     "InteractiveSession", "MonitoredTrainingSession", "Session", "contrib", "disable_eager_execution",
@@ -31,7 +31,8 @@ class ReleaseChoice(NamedTuple):
 
 def choose(sources: list[Source], home: Project) -> ReleaseChoice:
     in_code = {clue.what: clue for source in reversed(sources) for clue in release_clues.read(source)}
-    clues = [*home.statements.release_clues, *in_code.values()]
+    stated = {(clue.releases, clue.weight): clue for clue in home.statements.release_clues}  # Copies count once.
+    clues = [*stated.values(), *in_code.values()]
     if signs := _signs_of_tensorflow_2(sources, clues):
         return ReleaseChoice(TENSORFLOW_2, frozenset([TENSORFLOW_2]), signs, [])
     # A pin of 2.x above a graph-mode program is a bot's security update.
@@ -75,7 +76,7 @@ def _date(sources: list[Source], home: Project) -> list[ReleaseClue]:
     if seconds is None or seconds > time.time():
         return []
     month = time.strftime("%Y-%m", time.gmtime(seconds))
-    existing = frozenset(release for release, since in zip(ALL, _MONTHS) if since <= month)
+    existing = frozenset(release for release, since in zip(ALL, _MONTHS.split()) if since <= month)
     if not 0 < len(existing) < len(ALL):
         return []
     return [ReleaseClue(f"last committed in {month}", Place(""), existing, Weight.DATE)]

@@ -62,7 +62,7 @@ class Source:
                 from stillflow.compat import python2
 
                 try:
-                    tree = python2.translate(self.code, self.path)
+                    tree = python2.parse(self.code, self.path)
                 except SyntaxError as other:
                     # The Python that read further is the one that the file was meant for.
                     raise max(error, other, key=lambda failure: failure.lineno or 0) from None

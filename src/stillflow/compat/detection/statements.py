@@ -26,7 +26,8 @@ _PYTHON = (
     # "Python 2 programs" is talk about something else, while `python3 train.py` counts.
     r"(?! (?!(?:and|or|only|is|with|on|in)\b)[a-z]+(?![\w./]))"
 )
-_OTHER_PYTHON = r"(?:or|and|/|,)\s*([23])\.[\dx*]"
+_OTHER_PYTHON = r"(?:or|and|/|,)\s*([23])(?:\.[\dx*]|\+|\s*$)"
+_OTHER_TABLE_ROW = r"(?i)\|(?![\s*`\[]*(tensorflow|python)\b)"  # Lists of files, models or changes.
 # Lines that name a version in order to warn of it, or to send its users elsewhere.
 _ASIDE = r"(?i)\b(not|n't|no longer|older|earlier than|branch|issues?|deprecated|if you)\b|n't\b"
 
@@ -55,6 +56,7 @@ class Statements:
                     self.requirement_lines += [line for _, line in lines]
                     releases += _required(lines)
                 else:
+                    lines = [(place, line) for place, line in lines if not re.match(_OTHER_TABLE_ROW, line)]
                     self.prose += "".join(f"{line}\n" for _, line in lines)
                     releases += _mentioned(lines)
                 pythons += _pythons(lines)
