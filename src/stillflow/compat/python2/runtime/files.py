@@ -15,7 +15,6 @@ from stillflow.compat.python2.runtime.byte_strings import ByteString, to_bytes, 
 
 _BINARY_STREAMS = (io.BufferedIOBase, io.RawIOBase)
 _TEXT_STREAMS = (io.TextIOBase, codecs.StreamWriter, codecs.StreamReaderWriter)
-STREAMS = (io.IOBase, tempfile._TemporaryFileWrapper, *_TEXT_STREAMS)
 
 
 class Stream:
@@ -37,6 +36,9 @@ class Stream:
 
     def xreadlines(self) -> "Stream":
         return self
+
+
+STREAMS = (Stream, io.IOBase, tempfile._TemporaryFileWrapper, *_TEXT_STREAMS)
 
 
 class _FileType(type):

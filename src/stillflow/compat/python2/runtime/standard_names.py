@@ -253,7 +253,24 @@ def _urllib(_: Any) -> Names:
 
 
 def _user_dict(module: Any) -> Names:
-    return {"IterableUserDict": module.UserDict}
+    class DictMixin(collections.abc.MutableMapping[Any, Any]):
+        """Subclasses define `keys` where today's define `__iter__` and `__len__`, and may be read-only."""
+
+        def __iter__(self) -> Any:
+            return iter(self.keys())
+
+        def __len__(self) -> int:
+            return len(self.keys())
+
+        def __repr__(self) -> str:
+            return repr(dict(self))
+
+        def __setitem__(self, *_: Any) -> None:
+            raise TypeError(f"{type(self).__name__} is read-only")
+
+        __delitem__ = __setitem__
+
+    return {"IterableUserDict": module.UserDict, "DictMixin": DictMixin}
 
 
 BY_MODULE: dict[str, Callable[..., Names]] = {
