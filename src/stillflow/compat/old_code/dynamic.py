@@ -4,7 +4,7 @@ import builtins
 import importlib.util
 import sys
 from importlib.machinery import ModuleSpec
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from stillflow.compat.old_code import compiler, loader
@@ -26,6 +26,9 @@ def _compile(
         return compile(source, filename, mode, flags, dont_inherit, optimize)
     if not dont_inherit:
         flags |= sys._getframe(1).f_code.co_flags & _FUTURE_ANNOTATIONS
+    code = compile(source, filename, mode, flags, True, optimize)
+    if not code.co_names and not any(isinstance(constant, CodeType) for constant in code.co_consts):
+        return code  # Programs read their data with `eval`, a line at a time.
     tree = compile(source, filename, mode, flags | _ONLY_AST, True)
     return compiler.compile_tree(tree, filename, mode, flags, optimize)
 

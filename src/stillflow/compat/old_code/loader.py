@@ -45,7 +45,7 @@ class OldCodeFinder:
 
 def claim(spec: ModuleSpec) -> ModuleSpec:
     if type(spec.loader) is SourceFileLoader and (python := ownership.python_of(spec.loader.path)):
-        spec.loader, spec.cached = OldCodeLoader(spec.name, spec.loader.path, python), None
+        spec.loader = OldCodeLoader(spec.name, spec.loader.path, python)
     return spec
 
 

@@ -53,6 +53,14 @@ def _through(helper: str, node: ast.expr) -> ast.expr:
     return _if_plain([node.id], node, call) if isinstance(node, ast.Name) else call
 
 
+def _may_wrap(value: ast.expr) -> bool:
+    """Whether this is a literal that some integer types cannot hold."""
+    match value:
+        case ast.Constant(int(number)):
+            return number > 127
+    return isinstance(value, ast.UnaryOp)
+
+
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
@@ -145,7 +153,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         match node.targets:
-            case [ast.Subscript() as target] if self._scope.kind(node.value):
+            case [ast.Subscript() as target] if self._scope.kind(node.value) and not _may_wrap(node.value):
                 node.targets, node.value = [self._subscript(target, False)], self.visit(node.value)
                 return node
         return self.generic_visit(node)

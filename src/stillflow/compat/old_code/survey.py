@@ -1,6 +1,7 @@
 """What a module's imports say about the rewrites that it needs."""
 
 import ast
+import math
 
 from stillflow.compat.old_libraries import table
 
@@ -13,13 +14,16 @@ class Survey:
     def __init__(self, tree: ast.AST) -> None:
         self._libraries: set[str] = set()
         self._imported: set[str] = set()
+        self._modules: dict[str, set[str]] = {}  # What `import` statements bind each name to.
         self._math: set[str] = set()
         self._has_star = not isinstance(tree, ast.Module)
         for node in ast.walk(tree):
             match node:
                 case ast.Import(aliases):
-                    self._libraries.update(alias.name.partition(".")[0] for alias in aliases)
-                    self._imported.update(alias.asname or alias.name.partition(".")[0] for alias in aliases)
+                    for alias in aliases:
+                        top = alias.name.partition(".")[0]
+                        self._libraries.add(top)
+                        self._modules.setdefault(alias.asname or top, set()).add(alias.name if alias.asname else top)
                 case ast.ImportFrom(module, aliases):
                     self._note_from(module or "", {alias.asname or alias.name for alias in aliases})
                 case ast.Name(name) if name in _USUAL_NAMES:
@@ -33,15 +37,21 @@ class Survey:
         self._imported |= names
         self._has_star |= "*" in names
         if module == "math":
-            self._math |= set(dir(__import__("math"))) if "*" in names else names
+            self._math |= set(dir(math)) if "*" in names else names
 
     def may_be_restored(self, owner: ast.expr, name: str) -> bool:
         """Whether `owner.name` may be a row of the table. Common names count only where the library is in sight."""
         if name in table.REMOVED_NAMES or name in self._methods:
             return True
+        if isinstance(owner, ast.Name) and owner.id in self._modules:
+            modules = self._modules[owner.id]
+            if not any(module.startswith("six.") for module in modules):  # These go by other names.
+                return any(table.find(module, name) for module in modules)
         while isinstance(owner, ast.Attribute):
             owner = owner.value
-        is_module = isinstance(owner, ast.Name) and (owner.id in self._imported or self._has_star)
+        is_module = isinstance(owner, ast.Name) and (
+            owner.id in self._imported or owner.id in self._modules or self._has_star
+        )
         return is_module and name in table.CHANGED_FUNCTIONS
 
     def takes_numbers(self, function: ast.expr) -> bool:

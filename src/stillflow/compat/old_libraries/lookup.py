@@ -72,8 +72,8 @@ def import_all(module_name: str) -> None:
     names = {*(getattr(module, "__all__", None) or (name for name in vars(module) if not name.startswith("_")))}
     if sys.modules.get(module_name) is module:
         names |= table.names_in(module_name)
-    if module_name in ("numpy", "pylab"):
-        names -= table.BUILTINS_THAT_NUMPY_KEPT
+    if module_name in ("numpy", "pylab", "matplotlib.pylab"):
+        names -= table.NOT_IN_NUMPY_STAR
     for name in names:
         try:
             caller.f_locals[name] = attribute(module, name)

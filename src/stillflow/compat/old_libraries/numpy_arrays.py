@@ -97,11 +97,10 @@ def _mended(data: Any, dtype: Any, error: Exception) -> np.ndarray | None:
     if "inhomogeneous" not in str(error):
         return None
     objects = _objects(data)
+    if dtype is None:
+        return objects
     cells = [scalar(cell) for cell in objects.flat]
-    starts_with_number = np.isscalar(objects.flat[0])
-    if (starts_with_number or dtype is not None) and all(map(np.isscalar, cells)):
-        return _array(cells, dtype).reshape(objects.shape)
-    return objects if dtype is None else None
+    return _array(cells, dtype).reshape(objects.shape) if all(map(np.isscalar, cells)) else None
 
 
 def _objects(rows: Sequence[Any]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 from collections.abc import Callable
 from typing import IO, Any
 
@@ -61,7 +62,10 @@ def _unpickle(stream: IO[bytes], what: str, encoding: str) -> Any:
     if is_npy:
         length_size = 2 if npy.read_magic(stream) == (1, 0) else 4
         stream.read(int.from_bytes(stream.read(length_size), "little"))  # The pickle repeats the header's facts.
-    return pickles.PlainUnpickler(stream, what, encoding).load()
+    try:
+        return pickles.PlainUnpickler(stream, what, encoding).load()
+    except (pickle.UnpicklingError, EOFError) as error:
+        raise OSError(f"{what} is cut short, or is neither an array nor a pickle: {error}") from None
 
 
 def save(file: Any, arr: Any, allow_pickle: bool = True, fix_imports: bool = True) -> None:

@@ -82,12 +82,63 @@ _changed("numpy.random", ".numpy_arrays", "rand randn permutation")
 _removed("numpy:ndarray numpy:generic", ".numpy_names", "tostring")
 _removed("numpy:ndarray", ".numpy_names", "itemset ptp newbyteorder")
 _changed("numpy:ndarray", ".numpy_arrays", "reshape=reshape_method")
-#MORE
+
+# SciPy and Pillow
+_removed("scipy", ".scipy_names", "misc")
+_removed("scipy.misc", ".scipy_misc", "bytescale fromimage imfilter imread imresize imrotate imsave imshow toimage")
+_removed("scipy.misc", "scipy.special", "comb factorial factorial2 logsumexp")
+_changed("scipy", "numpy", "arange array asarray dot exp log mean ones pi random sqrt zeros interp")
+_removed("scipy.ndimage", ".scipy_misc", "imread")
+_removed("scipy.integrate", "scipy.integrate", "simps=simpson trapz=trapezoid cumtrapz=cumulative_trapezoid")
+_removed("scipy.signal", "scipy.signal.windows", "blackman gaussian hamming hann hanning=hann")
+_changed("scipy.stats", ".scipy_names", "mode")
+_removed("scipy:spmatrix", ".scipy_names", "A=dense H=adjoint")
+_removed("PIL.Image", "PIL.Image", "ANTIALIAS=LANCZOS LINEAR=BILINEAR CUBIC=BICUBIC")
+_removed("PIL", "PIL", "PILLOW_VERSION=__version__")
+_changed("PIL:Image", ".pillow", "resize")
+_removed("PIL:ImageFont PIL:FreeTypeFont", ".pillow", "getsize getoffset")
+_removed("PIL:ImageDraw", ".pillow", "textsize multiline_textsize=textsize")
+
+# Libraries that stillflow does not depend on
+_changed("yaml", ".pyyaml", "load load_all")
+_changed("h5py:Dataset", ".h5py_names", "value")
+_changed("builtins:str", ".h5py_names", "decode")
+_changed("sklearn.manifold", ".sklearn_names", "TSNE")
+_changed("sklearn.preprocessing", ".sklearn_names", "OneHotEncoder")
+_removed("sklearn:CountVectorizer sklearn:DictVectorizer", ".sklearn_names", "get_feature_names")
+_removed("pandas:DataFrame pandas:Series", ".pandas_names", "as_matrix ix iteritems get_value set_value applymap")
+_changed("pandas:DataFrame pandas:Series", ".pandas_names", "append drop fillna")
+_changed("pandas", ".pandas_names", "read_csv read_table")
+_removed(
+    "networkx",
+    ".networkx_names",
+    """adj_matrix=adjacency_matrix to_scipy_sparse_matrix to_numpy_matrix from_numpy_matrix
+    connected_component_subgraphs read_gpickle write_gpickle""",
+)
+_removed("networkx", "networkx", "from_scipy_sparse_matrix=from_scipy_sparse_array OrderedGraph=Graph")
+_removed("networkx", "networkx", "OrderedDiGraph=DiGraph OrderedMultiDiGraph=MultiDiGraph")
+_changed("networkx", ".networkx_names", "adjacency_matrix laplacian_matrix normalized_laplacian_matrix")
+_changed("networkx networkx.readwrite.json_graph", ".networkx_names", "node_link_graph")
+_changed("networkx:Graph networkx:DiGraph", ".networkx_names", "neighbors")
+_removed(
+    "networkx:Graph",
+    ".networkx_names",
+    "node edge nodes_iter edges_iter neighbors_iter adjacency_iter adjacency_list selfloop_edges number_of_selfloops",
+)
+_changed("matplotlib", ".matplotlib_names", "use")
+_changed("matplotlib.pyplot matplotlib.pylab pylab", ".matplotlib_names", "hist subplot axes")
+_removed("matplotlib.cm", ".matplotlib_names", "get_cmap")
+_changed("matplotlib:Axes", ".matplotlib_names", "hist=axes_hist set_adjustable")
+_changed("matplotlib:FigureBase", ".matplotlib_names", "gca add_subplot")
+_removed("matplotlib:Axes", ".matplotlib_names", "set_axis_bgcolor set_color_cycle")
+_removed("matplotlib:FigureCanvasBase", ".matplotlib_names", "set_window_title tostring_rgb")
 
 REMOVED_NAMES = frozenset(name for rows in _ROWS.values() for name, row in rows.items() if not row.is_changed)
 CHANGED_FUNCTIONS = frozenset(name for owner, rows in _ROWS.items() if ":" not in owner for name in rows)
-# `from numpy import *` replaces these built-ins only since NumPy 2.
-BUILTINS_THAT_NUMPY_KEPT = frozenset({"abs", "bool", "max", "min", "pow", "round", "long", "unicode", "str", "object"})
+# NumPy 1 had most of these names, but `from numpy import *` left the built-ins alone.
+NOT_IN_NUMPY_STAR = frozenset(
+    {"abs", "bool", "complex", "float", "int", "long", "max", "min", "object", "pow", "round", "str", "unicode"}
+)
 
 
 def find(owner: str, name: str) -> Restored | None:
@@ -99,4 +150,7 @@ def names_in(module: str) -> Set[str]:
 
 
 def methods_of(libraries: Set[str]) -> Set[str]:
+    """The method names to look up in code that imports these libraries."""
+    if "h5py" in libraries:
+        libraries = {*libraries, "builtins"}
     return {name for owner, rows in _ROWS.items() if ":" in owner and owner.split(":")[0] in libraries for name in rows}
