@@ -7,10 +7,19 @@ from typing import Any
 
 from stillflow.formats import messages
 from stillflow.formats.attrs import to_attr_value
+from stillflow.graph import releases
 from stillflow.graph.operation import Operation
 
-# The op types and attrs that we write are those of TensorFlow 1.15, whichever release the program was written for.
-PRODUCER = 134
+# The first release that wrote each number. Those before 0.12 get one that only says so.
+_PRODUCERS = {
+    (0, 5): 16, (0, 12): 17, (1, 0): 21, (1, 2): 22, (1, 3): 24, (1, 6): 26, (1, 11): 27, (1, 14): 38, (1, 15): 134,
+}  # fmt: skip
+
+
+def producer() -> int:
+    """The GraphDef version of the program's release. Op types and attrs are those of 1.15 whatever it is."""
+    release = tuple(map(int, releases.version().split(".")))
+    return max(number for first, number in _PRODUCERS.items() if first <= release)
 
 
 def to_node_def(op: Operation) -> Any:
@@ -20,7 +29,7 @@ def to_node_def(op: Operation) -> Any:
 
 
 def to_graph_def(ops: Iterable[Operation], add_shapes: bool = False) -> Any:
-    graph_def = messages.GraphDef(versions={"producer": PRODUCER})
+    graph_def = messages.GraphDef(versions={"producer": producer()})
     for op in ops:
         node = graph_def.node.add()
         _fill(node, op)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import namedtuple
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from stillflow.graph.dtypes import DType
 from stillflow.graph.graph import Graph
 from stillflow.graph.inference import Spec
 from stillflow.graph.operation import Operation
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import name_scope
 from stillflow.graph.shapes import Shape, merge_dims
 from stillflow.graph.stacks import session_for
@@ -103,16 +105,30 @@ class IndexedSlices(SparseValue):
 register_tensor_conversion_function(IndexedSlices, lambda value, name=None, **_: hooks.densify(value, name))
 
 
-class SparseTensorValue(NamedTuple):
-    indices: Any
-    values: Any
-    dense_shape: Any
+def _one_shape(dense_shape: Any, shape: Any) -> Any:
+    if (dense_shape is None) == (shape is None):
+        raise TypeError("A sparse tensor takes either `dense_shape` or, as in 0.x, `shape`")
+    return shape if dense_shape is None else dense_shape
+
+
+class SparseTensorValue(namedtuple("SparseTensorValue", "indices values dense_shape")):
+    __slots__ = ()
+
+    def __new__(cls, indices: Any, values: Any, dense_shape: Any = None, *, shape: Any = None) -> Self:
+        return super().__new__(cls, indices, values, _one_shape(dense_shape, shape))
+
+    @property
+    def shape(self) -> Any:
+        if Change.STATIC_SPARSE_SHAPE:
+            raise AttributeError("From TensorFlow 1.0, a SparseTensorValue's `shape` is called `dense_shape`")
+        return self.dense_shape
 
 
 class SparseTensor(SparseValue):
     """A tensor that is zero except at the listed coordinates."""
 
-    def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
+    def __init__(self, indices: Any, values: Any, dense_shape: Any = None, *, shape: Any = None) -> None:
+        dense_shape = _one_shape(dense_shape, shape)
         with name_scope(None, "SparseTensor", [indices, values, dense_shape]):
             self.indices = convert_to_tensor(indices, dtypes.int64, "indices")
             self.values = convert_to_tensor(values, name="values")
@@ -128,12 +144,12 @@ class SparseTensor(SparseValue):
         return cls(sparse_tensor_value.indices, sparse_tensor_value.values, sparse_tensor_value.dense_shape)
 
     @property
-    def shape(self) -> TensorShape:
-        entries = Spec(self.dense_shape).entries
-        return TensorShape(entries and [None if size == -1 else size for size in entries])
+    def shape(self) -> Any:
+        return self.get_shape() if Change.STATIC_SPARSE_SHAPE else self.dense_shape
 
     def get_shape(self) -> TensorShape:
-        return self.shape
+        entries = Spec(self.dense_shape).entries
+        return TensorShape(entries and [None if size == -1 else size for size in entries])
 
     def components(self) -> list[Tensor]:
         return [self.indices, self.values, self.dense_shape]
@@ -164,10 +180,12 @@ class SparseTensor(SparseValue):
         return f"SparseTensor(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"
 
 
-def convert_to_tensor_or_indexed_slices(value: Any, dtype: Any = None, name: str | None = None) -> Any:
+def convert_to_tensor_or_indexed_slices(
+    value: Any, dtype: Any = None, name: str | None = None, as_ref: bool = False
+) -> Any:
     """Converts to a tensor, but leaves `IndexedSlices` and `SparseTensor` as they are."""
     if not isinstance(value, SparseValue):
-        return convert_to_tensor(value, dtype, name)
+        return convert_to_tensor(value, dtype, name, as_ref=as_ref)
     if dtype is not None and not dtypes.as_dtype(dtype).is_compatible_with(value.dtype):
         raise ValueError(f"Tensor conversion requested dtype {dtype} for Tensor with dtype {value.dtype.name}")
     return value

@@ -49,9 +49,15 @@ def constant(
 
 
 def convert_to_tensor(
-    value: Any, dtype: Any = None, name: str | None = None, preferred_dtype: Any = None, dtype_hint: Any = None
+    value: Any,
+    dtype: Any = None,
+    name: str | None = None,
+    preferred_dtype: Any = None,
+    dtype_hint: Any = None,
+    *,
+    as_ref: bool = False,  # public in 0.x
 ) -> Tensor:
-    return convert(value, dtype, name, preferred_dtype=dtype_hint if preferred_dtype is None else preferred_dtype)
+    return convert(value, dtype, name, as_ref, dtype_hint if preferred_dtype is None else preferred_dtype)
 
 
 def convert(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stillflow.graph.errors import OpError
+from stillflow.graph.registry import registered_shapes
 from stillflow.graph.shapes import Dim, Shape
 
 if TYPE_CHECKING:
@@ -91,3 +92,6 @@ def infer_shapes(op: Operation) -> None:
         raise ValueError(f"{error} for '{op.name}' (op: '{op.type}') with input shapes: {given}.") from None
     for output, shape in zip(op.outputs, shapes, strict=True):
         output.static_shape = shape
+    if registered := registered_shapes.get(op.type):
+        for output, refined in zip(op.outputs, registered(op), strict=True):
+            output.set_shape(refined)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from stillflow.graph.composites import Composite, SparseTensorValue
+from stillflow.graph.releases import Change
 from stillflow.graph.tensor import Tensor
 
 
@@ -88,8 +89,13 @@ def map_structure(
 
 def assert_same_structure(nest1: Any, nest2: Any, check_types: bool = True, expand_composites: bool = False) -> None:
     def fail(error: type[Exception], cause: str) -> Exception:
+        difference = "nested structure"
+        if error is TypeError and not Change.LONGER_ERROR_PHRASES:
+            difference = "sequence type"
+        elif len(flatten(nest1)) != len(flatten(nest2)) and not Change.LONGER_ERROR_PHRASES:
+            difference = "number of elements"
         return error(
-            f"The two structures don't have the same nested structure: {cause}.\n"
+            f"The two structures don't have the same {difference}: {cause}.\n"
             f"First structure: {nest1!r:.500}\nSecond structure: {nest2!r:.500}"
         )
 

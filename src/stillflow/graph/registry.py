@@ -1,4 +1,4 @@
-"""Finds an op type's declaration, and the gradients that programs register."""
+"""Finds an op type's declaration, and the gradients and shape functions that programs register."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Values are subclasses of `stillflow.ops.declaration.Op`.
 _declarations: dict[str, Any] = {}
 registered_gradients: dict[str, Callable[..., Any] | None] = {}
+registered_shapes: dict[str, Callable[..., Any] | None] = {}
 
 
 def declare(op_type: str, declaration: Any) -> None:
@@ -41,6 +42,19 @@ class RegisterGradient:
 
     def __call__(self, function: Function) -> Function:
         _register_gradient(self._op_type, function)
+        return function
+
+
+class RegisterShape:
+    """Decorates `function(op)`, whose list of shapes adds to what is known of the outputs of an op type."""
+
+    def __init__(self, op_type: str) -> None:
+        if not isinstance(op_type, str):
+            raise TypeError("op_type must be a string")
+        self._op_type = op_type
+
+    def __call__(self, function: Callable[..., Any] | None) -> Callable[..., Any] | None:
+        registered_shapes[self._op_type] = function
         return function
 
 

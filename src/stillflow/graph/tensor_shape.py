@@ -8,6 +8,7 @@ from typing import Any
 
 from stillflow.graph import hooks
 from stillflow.graph.dtypes import DType
+from stillflow.graph.releases import Change
 from stillflow.graph.shapes import Dim, Shape
 
 
@@ -35,6 +36,8 @@ def _operator(function: Callable[[int, int], Any], *, reflected: bool = False) -
             size = _size(other)
         except (TypeError, ValueError):
             return NotImplemented
+        if reflected and not Change.NUMBER_TIMES_DIMENSION.may_hold:
+            return NotImplemented
         if self.value is None or size is None:
             return None if compares else Dimension(None)
         result = function(size, self.value) if reflected else function(self.value, size)
@@ -55,8 +58,8 @@ class Dimension:
     def value(self) -> Dim:
         return self._value
 
-    __add__ = __radd__ = _operator(operator.add)
-    __mul__ = __rmul__ = _operator(operator.mul)
+    __add__, __radd__ = _operator(operator.add), _operator(operator.add, reflected=True)
+    __mul__, __rmul__ = _operator(operator.mul), _operator(operator.mul, reflected=True)
     __sub__, __rsub__ = _operator(operator.sub), _operator(operator.sub, reflected=True)
     __mod__, __rmod__ = _operator(operator.mod), _operator(operator.mod, reflected=True)
     __floordiv__ = __div__ = _operator(operator.floordiv)

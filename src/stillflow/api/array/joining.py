@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stillflow.api.array.old_calls import also_called_as, is_axis
+from stillflow.api.old_calls import also_called_as, is_axis, name_came_at
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
@@ -30,10 +30,12 @@ def unstack(value: Any, num: int | None = None, axis: int = 0, name: str | None 
     return raw.Unpack(value, num=num, axis=axis, name=name)
 
 
+@name_came_at(1)
 def pack(values: Any, axis: int = 0, name: str | None = "pack") -> Tensor:
     return stack(values, axis, name)
 
 
+@name_came_at(2)
 def unpack(value: Any, num: int | None = None, axis: int = 0, name: str | None = "unpack") -> list[Tensor]:
     return unstack(value, num, axis, name)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from stillflow.api.arguments import either
-from stillflow.api.array.old_calls import also_called_as
+from stillflow.api.old_calls import also_called_as
 from stillflow.graph.releases import Change
 from stillflow.ops import Tensor, raw
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from stillflow.api.control_flow.ordering import with_dependencies
+from stillflow.api.old_calls import name_came_at
 from stillflow.graph import dtypes, nest
 from stillflow.graph.composites import Composite, IndexedSlices, SparseValue, convert_to_tensor_or_indexed_slices
 from stillflow.graph.conversion import constant_value, convert_to_tensor, is_tensor
@@ -43,6 +44,7 @@ def merge(inputs: Sequence[Any], name: str | None = None) -> tuple[Any, Tensor]:
     return nest.pack_sequence_as(values[0], [each.output for each in merged], True), merged[0].value_index
 
 
+@name_came_at(3)
 def cond(
     pred: Any,
     true_fn: Function | None = None,
@@ -130,6 +132,7 @@ def smart_cond(
     return cond(pred, true_fn, false_fn, name=name) if known is None else functions[known]()
 
 
+@name_came_at(3)
 def case(
     pred_fn_pairs: Any,
     default: Function | None = None,

@@ -7,6 +7,7 @@ from typing import Any
 
 from stillflow.api.control_flow.loops import while_loop
 from stillflow.api.control_flow.tensor_array import TensorArray
+from stillflow.api.old_calls import name_came_at
 from stillflow.graph import nest
 from stillflow.graph.composites import SparseTensor
 from stillflow.graph.conversion import constant, convert_to_tensor
@@ -95,6 +96,7 @@ def _start(rows: Rows, initializer: Any, reverse: bool) -> tuple[Any, Any]:
     return initializer, edge
 
 
+@name_came_at(7)
 def scan(
     fn: Callable[[Any, Any], Any],
     elems: Any,
@@ -108,8 +110,6 @@ def scan(
 ) -> Any:
     """Stacks the values that `accumulator = fn(accumulator, row)` goes through."""
     _check_callable(fn)
-    if isinstance(reverse, str):  # Before `reverse` existed, `name` had its place.
-        reverse, name = False, reverse
     with name_scope(name, "scan", nest.flatten(elems)):
         rows = Rows(elems)
         start, first = _start(rows, initializer, reverse)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from stillflow.api.old_calls import also_called_as
 from stillflow.graph import dtypes, nest
 from stillflow.graph.composites import Composite, IndexedSlices, SparseTensor
 from stillflow.graph.conversion import constant, convert_to_tensor
@@ -14,6 +15,22 @@ from stillflow.graph.tensor_shape import TensorShape, to_shape
 from stillflow.ops import SCALAR, Shape, Tensor, raw
 
 
+def old_while_loop(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: Any = False,
+    name: str | None = None,
+) -> Any:
+    """The signature before 0.11."""
+    if isinstance(swap_memory, str):  # Before 0.8 the name came here.
+        swap_memory, name = False, swap_memory
+    return while_loop(cond, body, loop_vars, None, parallel_iterations, back_prop, swap_memory, name)
+
+
+@also_called_as(old_while_loop, when=lambda *args, **_: len(args) > 3 and isinstance(args[3], int))
 def while_loop(
     cond: Callable[..., Any],
     body: Callable[..., Any],
@@ -27,9 +44,7 @@ def while_loop(
     return_same_structure: bool = False,
 ) -> Any:
     """Repeats `body` while `cond` holds. Turns run one after another, whatever `parallel_iterations` allows."""
-    if isinstance(shape_invariants, int):  # Before 0.11, the arguments from here on came one place earlier.
-        back_prop, shape_invariants = bool(parallel_iterations), None
-    elif parallel_iterations < 1:
+    if parallel_iterations < 1:
         raise TypeError("parallel_iterations must be a positive integer.")
     if not callable(cond) or not callable(body):
         raise TypeError(f"{'body' if callable(cond) else 'cond'} must be callable.")
@@ -118,7 +133,8 @@ def _fitted(value: Tensor, variable: Tensor) -> Tensor:
     if not variable.static_shape.is_compatible_with(value.static_shape):
         raise ValueError(
             f"Input tensor '{first.name}' enters the loop with shape {variable.shape}, but has shape {value.shape} "
-            "after one iteration. To let the shape vary, give tf.while_loop a less specific one in `shape_invariants`."
+            "after one iteration, so that shape is not an invariant for the loop. To let it vary, give tf.while_loop "
+            "a less specific one in `shape_invariants`."
         )
     if variable.static_shape.merge(value.static_shape) == value.static_shape:
         return value

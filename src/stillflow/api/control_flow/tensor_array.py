@@ -137,6 +137,8 @@ class TensorArray(Composite):
             value = self._convert(value)
             return self.scatter(raw.Range(0, shape_of(value)[0], 1), value)
 
+    pack, unpack = stack, unstack  # their names before 1.0
+
     def split(self, value: Any, lengths: Any, name: str | None = None) -> Self:
         with name_scope(name, "TensorArraySplit", [self.handle, value, lengths]):
             value, lengths = self._convert(value), raw.Cast(lengths, DstT=dtypes.int64)

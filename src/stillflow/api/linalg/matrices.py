@@ -1,13 +1,12 @@
 """Linear algebra on batches of matrices, which are the last two axes of a tensor."""
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from stillflow.api.array.shapes import matrix_transpose
 from stillflow.api.linalg.products import matmul
+from stillflow.api.old_calls import ordered_before
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.releases import Change
@@ -94,19 +93,7 @@ def self_adjoint_eigvals(tensor: Any, name: str | None = None) -> Tensor:
     return raw.SelfAdjointEigV2(tensor, compute_v=False, name=name).e
 
 
-def _in_release_order(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Before 0.12, the positional arguments of `svd` had another order."""
-
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        if Change.SVD_FULL_MATRICES_FIRST:
-            return function(*args, **kwargs)
-        return function(**dict(zip(("tensor", "compute_uv", "full_matrices", "name"), args)), **kwargs)
-
-    return call
-
-
-@_in_release_order
+@ordered_before(Change.SVD_FULL_MATRICES_FIRST, "tensor compute_uv full_matrices name")
 def svd(tensor: Any, full_matrices: bool = False, compute_uv: bool = True, name: str | None = None) -> Any:
     """`s, u, v`, where `v` is not transposed; or `s` alone."""
     s, u, v = raw.Svd(tensor, compute_uv=compute_uv, full_matrices=full_matrices, name=name)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from stillflow.api.array.casts import cast
 from stillflow.api.linalg.axes import free_axes, product_of, reshaped, sizes_of, transposed
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
@@ -53,7 +54,8 @@ def sparse_matmul(
     b_is_sparse: bool = False,
     name: str | None = None,
 ) -> Tensor:
-    """The product of two dense tensors that hold many zeros."""
+    """The product of two dense tensors that hold many zeros. Either may be bfloat16, and the result is float32."""
+    a, b = (cast(x, dtypes.float32) if getattr(x, "dtype", None) is dtypes.bfloat16 else x for x in (a, b))
     return raw.MatMul(a, b, transpose_a=transpose_a, transpose_b=transpose_b, name=name or "SparseMatMul")
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from stillflow.api.arguments import either
+from stillflow.api.old_calls import name_came_at
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import constant, convert_to_tensor
 from stillflow.graph.literals import tensors_in
@@ -168,6 +169,7 @@ def count_nonzero(
         return total if total.dtype == dtype else raw.Cast(total, DstT=dtype)
 
 
+@name_came_at(2)
 def arg_max(input: Any, dimension: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
     return raw.ArgMax(input, dimension, output_type=output_type, name=name)
 
@@ -180,6 +182,7 @@ def argmax(
     return arg_max(input, 0 if axis is None else axis, output_type, name)
 
 
+@name_came_at(2)
 def arg_min(input: Any, dimension: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
     return raw.ArgMin(input, dimension, output_type=output_type, name=name)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from stillflow.api.arguments import either
 from stillflow.api.nn.layouts import Line, format_for, per_axis, per_spatial_axis, spatial_rank_of
+from stillflow.api.old_calls import name_came_at
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
 from stillflow.ops import Tensor, raw
@@ -43,6 +44,7 @@ def conv1d(
         return line.from_image(result)
 
 
+@name_came_at(5, 6)
 def conv2d(
     input: Any,
     filter: Any = None,
@@ -60,6 +62,7 @@ def conv2d(
     return raw.Conv2D(input, filter, use_cudnn_on_gpu=use_cudnn_on_gpu, name=name, **attrs)
 
 
+@name_came_at(4)
 def conv3d(
     input: Any,
     filter: Any = None,
@@ -106,6 +109,7 @@ def atrous_conv2d(value: Any, filters: Any, rate: Any, padding: Any, name: str |
     return convolution(value, filters, padding, dilation_rate=rate, name=name)
 
 
+@name_came_at(7)
 def conv2d_backprop_input(
     input_sizes: Any,
     filter: Any = None,
@@ -124,6 +128,7 @@ def conv2d_backprop_input(
     )
 
 
+@name_came_at(7)
 def conv2d_backprop_filter(
     input: Any,
     filter_sizes: Any,
@@ -177,6 +182,7 @@ def conv1d_transpose(
         return line.from_image(result)
 
 
+@name_came_at(5)
 def conv2d_transpose(
     value: Any = None,
     filter: Any = None,
@@ -194,6 +200,7 @@ def conv2d_transpose(
     return raw.Conv2DBackpropInput(output_shape, filter, value, name=name or "conv2d_transpose", **attrs)
 
 
+@name_came_at(5)
 def conv3d_transpose(
     value: Any,
     filter: Any = None,

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from stillflow.api.old_calls import name_came_at
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
 from stillflow.ops import Tensor, raw
 from stillflow.ops.operators import matmul
 
 
+@name_came_at(2)
 def bias_add(value: Any, bias: Any, data_format: str | None = None, name: str | None = None) -> Tensor:
     if data_format is not None:
         if not (data_format.startswith("N") and "C" in (data_format[1:2], data_format[-1])):

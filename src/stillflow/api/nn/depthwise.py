@@ -6,12 +6,14 @@ from stillflow.api.arguments import either
 from stillflow.api.nn.convolution import conv2d
 from stillflow.api.nn.dilation import with_space_to_batch
 from stillflow.api.nn.layouts import format_for, per_axis, per_spatial_axis
+from stillflow.api.old_calls import name_came_at
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
 from stillflow.ops import Tensor, raw
 from stillflow.ops.gradient_helpers import shape_of
 
 
+@name_came_at(4)
 def depthwise_conv2d(
     input: Any,
     filter: Any,
@@ -40,6 +42,7 @@ def depthwise_conv2d(
         return with_space_to_batch(input, rates, padding, convolve, shape_of(filter), data_format=layout)
 
 
+@name_came_at(5)
 def separable_conv2d(
     input: Any,
     depthwise_filter: Any,
@@ -61,6 +64,7 @@ def separable_conv2d(
         return conv2d(spread, pointwise_filter, 1, "VALID", data_format=data_format, name=scope)
 
 
+@name_came_at(4)
 def depthwise_conv2d_native(
     input: Any,
     filter: Any,

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from stillflow.api.arguments import either
+from stillflow.api.old_calls import ordered_before
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.releases import Change
@@ -160,6 +161,7 @@ def weighted_cross_entropy_with_logits(
         return raw.Add((1 - labels) * logits, weight * softplus, name=scope)
 
 
+@ordered_before(Change.LABELS_BEFORE_LOGITS, "log_input targets compute_full_loss name")
 def log_poisson_loss(targets: Any, log_input: Any, compute_full_loss: bool = False, name: str | None = None) -> Tensor:
     """With `compute_full_loss`, includes Stirling's approximation of log(targets!)."""
     with name_scope(name, "log_poisson_loss", [log_input, targets]):

@@ -6,6 +6,7 @@ from typing import Any
 from stillflow.api.arguments import either
 from stillflow.api.nn.dilation import with_space_to_batch
 from stillflow.api.nn.layouts import Line, format_for, per_axis, per_spatial_axis, spatial_rank_of
+from stillflow.api.old_calls import name_came_at
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
 from stillflow.ops import Tensor, raw
@@ -28,6 +29,7 @@ def _pool(
 
 
 def _in_dimensions(op_type: str, rank: int, default_name: str) -> Callable[..., Tensor]:
+    @name_came_at(4)
     def pool(
         input: Any,
         ksize: Any,
@@ -48,6 +50,7 @@ avg_pool1d = _in_dimensions("AvgPool", 1, "AvgPool1D")
 avg_pool3d = _in_dimensions("AvgPool", 3, "AvgPool3D")
 
 
+@name_came_at(4)
 def max_pool(
     value: Any,
     ksize: Any,
@@ -60,6 +63,7 @@ def max_pool(
     return _pool("MaxPool", 2, either("input", input, "value", value), ksize, strides, padding, data_format, name)
 
 
+@name_came_at(4)
 def avg_pool(
     value: Any,
     ksize: Any,

@@ -254,19 +254,21 @@ class LSTMCell(_MemoryCell):
             self._proj_kernel = self._sharded("lstm projection", units, self._num_proj, self._num_proj_shards)
 
     def _sharded(self, part: str, rows: int, columns: int, shards: int | None) -> Any:
-        """A matrix stored as runs of rows."""
+        """A matrix stored as runs of rows, or of columns in the first releases."""
         if Change.LOWER_CASE_RNN_NAMES:
             if shards:
                 raise NotInStillflowError("sharding an LSTMCell's weights into partitioned variables")
             return self._weight(name_of(part), [rows, columns], self._initializer)
         count = shards or 1
-        if count > rows:
-            raise ValueError(f"Too many shards: shape={[rows, columns]}, num_shards={count}")
+        shape, axis = [rows, columns], 0 if count == 1 or Change.LSTM_SHARDS_ARE_ROWS else 1
+        if count > shape[axis]:
+            raise ValueError(f"Too many shards: shape={shape}, num_shards={count}")
+        sizes = [len(range(index, shape[axis], count)) for index in range(count)]
         pieces = [
-            self._weight(f"{name_of(part)}_{index}", [len(range(index, rows, count)), columns], self._initializer)
-            for index in range(count)
+            self._weight(f"{name_of(part)}_{index}", [rows, size] if axis else [size, columns], self._initializer)
+            for index, size in enumerate(sizes)
         ]
-        return pieces[0] if count == 1 else raw.ConcatV2(pieces, 0)
+        return pieces[0] if count == 1 else raw.ConcatV2(pieces, axis)
 
     def _remember(self, inputs: Tensor, memory: Tensor, output: Tensor) -> LSTMStateTuple:
         write, news, forget, show = raw.Split(1, affine([inputs, output], self._kernel, self._bias), num_split=4)

@@ -29,10 +29,10 @@ def sparse_add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Spa
     if not _is_sparse(b):
         return raw.SparseTensorDenseAdd(*a.components(), b)
     b = as_sparse(b)
-    a.shape.assert_is_compatible_with(b.shape)
+    a.get_shape().assert_is_compatible_with(b.get_shape())
     threshold = convert_to_tensor(0 if threshold is None else threshold, a.dtype.base_dtype.real_dtype, "thresh")
     indices, values, shape = raw.SparseAdd(*a.components(), *b.components(), threshold)
-    return SparseTensor(indices, values, a.dense_shape if a.shape.is_fully_defined() else shape)
+    return SparseTensor(indices, values, a.dense_shape if a.get_shape().is_fully_defined() else shape)
 
 
 def _is_sparse(value: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from stillflow.api.array.constants import ones, zeros
 from stillflow.api.control_flow.ordering import group
+from stillflow.api.old_calls import name_came_at
 from stillflow.api.train import slots
 from stillflow.api.train.op_optimizer import in_dtype_of
 from stillflow.api.variables.assignments import assign, assign_sub
@@ -71,13 +72,12 @@ def weighted_moving_average(
 class ExponentialMovingAverage:
     """Keeps a shadow variable with the average of each variable or tensor that it is applied to."""
 
+    @name_came_at(3)
     def __init__(
         self, decay: Any, num_updates: Any = None, zero_debias: bool = False, name: str = "ExponentialMovingAverage"
     ) -> None:
-        if isinstance(zero_debias, str):  # In 0.x, the name came third.
-            name, zero_debias = zero_debias, False
         self._decay, self._num_updates, self._name = decay, num_updates, name
-        self._zero_debias = zero_debias or not Change.NO_DEBIAS_BY_DEFAULT
+        self._zero_debias = zero_debias or not Change.NO_DEBIAS_BY_DEFAULT.holds
         self._averages: dict[Any, Any] = {}
 
     @property
@@ -90,6 +90,8 @@ class ExponentialMovingAverage:
         for source in sources:
             if not source.dtype.is_floating:
                 raise TypeError(f"The variables must be half, float, or double: {source.name}")
+            if not isinstance(source, Variable):
+                Change.NO_DEBIAS_BY_DEFAULT.warn_if_guessed()
             if source not in self._averages:
                 with init_scope():
                     self._averages[source] = self._new_shadow(source)

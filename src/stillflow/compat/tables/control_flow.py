@@ -13,6 +13,7 @@ ROWS = [
         names="smart_cond smart_constant_value",
     ),
     Row("api.control_flow.loops", into=f"tf {_INTERNAL}", names="while_loop"),
+    Row("api.control_flow.loops", into=_INTERNAL, names="While=old_while_loop"),
     Row("api.control_flow.tensor_array", into="tf python.ops.tensor_array_ops", names="TensorArray"),
     Row(
         "api.gradients.backprop",

@@ -9,6 +9,7 @@ ROWS = [
         names="""DType as_dtype bool string resource variant half double float16 float32 float64 bfloat16 complex64
         complex128 int8 int16 int32 int64 uint8 uint16 uint32 uint64 qint8 qint16 qint32 quint8 quint16""",
     ),
+    Fallback("stillflow.graph.dtypes:references", into="python.framework.dtypes"),
     Row("graph.tensor_shape", into="tf python.framework.tensor_shape", names="TensorShape Dimension"),
     Row(
         "graph.tensor_shape", into="tf compat python.framework.tensor_shape", names="dimension_value dimension_at_index"
@@ -36,7 +37,7 @@ ROWS = [
     Row(
         "graph.registry",
         into=f"tf {_OPS}",
-        names="RegisterGradient no_gradient NoGradient=no_gradient NotDifferentiable=no_gradient",
+        names="RegisterGradient RegisterShape no_gradient NoGradient=no_gradient NotDifferentiable=no_gradient",
     ),
     Row(
         "graph.conversion",

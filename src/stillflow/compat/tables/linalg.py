@@ -31,6 +31,7 @@ ROWS = [
         into="tf",
         names="""batch_cholesky=cholesky batch_cholesky_solve=cholesky_solve batch_matrix_inverse=matrix_inverse
         batch_matrix_determinant=matrix_determinant batch_matrix_solve=matrix_solve
-        batch_matrix_solve_ls=matrix_solve_ls batch_matrix_triangular_solve=matrix_triangular_solve""",
+        batch_matrix_solve_ls=matrix_solve_ls batch_matrix_triangular_solve=matrix_triangular_solve
+        batch_self_adjoint_eig=self_adjoint_eig batch_self_adjoint_eigvals=self_adjoint_eigvals batch_svd=svd""",
     ),
 ]

@@ -4,7 +4,12 @@ from stillflow.compat.rows import Alias, Row
 
 ROWS = [
     Alias("tf", into="compat.v1"),
-    Row("api.platform.version", into="tf version python.framework.versions", names="VERSION GIT_VERSION", cached=False),
+    Row(
+        "api.platform.version",
+        into="tf version python.framework.versions",
+        names="VERSION GIT_VERSION GRAPH_DEF_VERSION",
+        cached=False,
+    ),
     Row(
         "api.platform.version",
         into="tf python.framework.versions",
@@ -14,7 +19,7 @@ ROWS = [
     Row(
         "api.platform.version",
         into="tf version python.framework.versions",
-        names="COMPILER_VERSION GRAPH_DEF_VERSION GRAPH_DEF_VERSION_MIN_CONSUMER GRAPH_DEF_VERSION_MIN_PRODUCER",
+        names="COMPILER_VERSION GRAPH_DEF_VERSION_MIN_CONSUMER GRAPH_DEF_VERSION_MIN_PRODUCER",
     ),
     Row("api.platform.modes", into="tf python.eager.context", names="executing_eagerly"),
     Row(

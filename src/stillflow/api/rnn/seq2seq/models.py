@@ -8,6 +8,7 @@ from typing import Any
 
 from stillflow.api.control_flow.branches import cond
 from stillflow.api.gather.embeddings import embedding_lookup
+from stillflow.api.old_calls import also_called_as
 from stillflow.api.rnn.seq2seq import decoders
 from stillflow.api.rnn.seq2seq.decoders import Decoded, LoopFunction
 from stillflow.api.rnn.static import last, static_rnn
@@ -20,8 +21,8 @@ from stillflow.graph.releases import Change
 from stillflow.ops import raw
 
 
-def _for_encoder(cell: Any) -> Any:
-    """The encoder needs weights of its own, and so its own cell once cells keep theirs."""
+def _with_own_weights(cell: Any) -> Any:
+    """That takes a cell of its own, once cells keep their weights."""
     return copy.deepcopy(cell) if Change.CELLS_ARE_LAYERS else cell
 
 
@@ -51,7 +52,7 @@ def basic_rnn_seq2seq(
     scope: Any = None,
 ) -> Decoded:
     with variable_scope(scope or "basic_rnn_seq2seq"):
-        _, state = static_rnn(_for_encoder(cell), encoder_inputs, dtype=dtype)
+        _, state = static_rnn(_with_own_weights(cell), encoder_inputs, dtype=dtype)
         return decoders.rnn_decoder(decoder_inputs, last(state), cell)
 
 
@@ -103,7 +104,7 @@ def embedding_rnn_seq2seq(
     scope: Any = None,
 ) -> Decoded:
     with variable_scope(scope or "embedding_rnn_seq2seq", dtype=dtype):
-        _, state = _encode(encoder_inputs, _for_encoder(cell), num_encoder_symbols, embedding_size)
+        _, state = _encode(encoder_inputs, _with_own_weights(cell), num_encoder_symbols, embedding_size)
         return _decode_symbols(
             decoder_inputs, state, cell, num_decoder_symbols, embedding_size, output_projection, feed_previous
         )
@@ -153,7 +154,7 @@ def embedding_attention_seq2seq(
     initial_state_attention: bool = False,
 ) -> Decoded:
     with variable_scope(scope or "embedding_attention_seq2seq", dtype=dtype):
-        outputs, state = _encode(encoder_inputs, _for_encoder(cell), num_encoder_symbols, embedding_size)
+        outputs, state = _encode(encoder_inputs, _with_own_weights(cell), num_encoder_symbols, embedding_size)
         attention_states = raw.Pack(outputs, axis=1)
         if output_projection is None:
             cell = OutputProjectionWrapper(cell, num_decoder_symbols)
@@ -176,6 +177,18 @@ def embedding_attention_seq2seq(
         return _decode_as_told(feed_previous, decode)
 
 
+def _one2many_with_one_cell(
+    encoder_inputs: Sequence[Any], decoder_inputs_dict: Mapping[Any, Any], cell: Any, *args: Any, **kwargs: Any
+) -> Any:
+    cells = {key: _with_own_weights(cell) for key in decoder_inputs_dict}
+    return one2many_rnn_seq2seq(encoder_inputs, decoder_inputs_dict, cell, cells, *args, **kwargs)
+
+
+def _has_one_cell(*args: Any, **kwargs: Any) -> bool:
+    return "dec_cells_dict" not in kwargs and not (len(args) > 3 and isinstance(args[3], Mapping))
+
+
+@also_called_as(_one2many_with_one_cell, when=_has_one_cell)
 def one2many_rnn_seq2seq(
     encoder_inputs: Sequence[Any],
     decoder_inputs_dict: Mapping[Any, Sequence[Any]],
