@@ -1,13 +1,14 @@
 """Reads the code cells of a Jupyter notebook as plain Python, line for line."""
 
-import io
 import json
 import re
-import tokenize
 from typing import Any, NamedTuple
 
-_ESCAPE = re.compile(r"(\s*)(?:(%%?)([A-Za-z]\w*)|!(?!=))\s*(.*)|(\s*)(?:\?\??[\w.]+|[\w.]+\?\??)\s*")
-_CAPTURE = re.compile(r"(\s*)[\w, ]+=\s*[!%]\w.*")
+_ESCAPE = re.compile(r"(?:%%?([A-Za-z]\w*)|!)\s*(.*)|\?\??[\w.]+|[\w.]+\?\??")
+_CAPTURE = re.compile(r"[\w, ]+=\s*[!%]\w.*")
+_PIECE = re.compile(
+    r"""(?s)(\"{3}|'{3})(?:\\.|[^\\])*?(?:\1|\Z)|(["'])(?:\\.|[^\\\n])*?(?:\2|(?=\n))|#[^\n]*|\\\n|[][(){}\n]"""
+)
 _ONLY_FOR_DISPLAY = {
     "aimport", "autoreload", "config", "load_ext", "matplotlib", "reload_ext", "tensorboard", "tensorflow_version",
 }  # fmt: skip
@@ -54,35 +55,39 @@ def _notebook(content: Any) -> Notebook:
 
 def _cell(number: int, source: str) -> Cell:
     cell = Cell(number, "", [], [])
-    lines = source.replace("\r\n", "\n").split("\n")
-    statement_start = 0
-    for index, line in enumerate(lines):
-        escape = _ESCAPE.fullmatch(line) or _CAPTURE.fullmatch(line)
-        if escape and _ends_a_statement(lines[statement_start:index]):
-            statement_start = index + 1
-            indent = line[: len(line) - len(line.lstrip())]
+    source = source.replace("\r\n", "\n") + "\n"
+    statements, start = [], 0
+    while start < len(source):
+        line = source[start : source.index("\n", start)]
+        if escape := _ESCAPE.fullmatch(line.strip()) or _CAPTURE.fullmatch(line.strip()):
             python = _as_python(escape, cell)
-            lines[index] = indent + (python or ("pass" if indent else ""))
-            if python is None and line.lstrip().startswith("%%"):
+            if python is None and escape[0].startswith("%%"):
                 return cell  # The rest of the cell is in some other language.
-    return cell._replace(code="\n".join(lines) + "\n")
+            indent = line.removesuffix(line.lstrip())
+            statements.append(indent + (python or ("pass" if indent else "")) + "\n")
+            start += len(line) + 1
+        else:
+            end = _statement_end(source, start)
+            statements.append(source[start:end])
+            start = end
+    return cell._replace(code="".join(statements))
 
 
-def _ends_a_statement(lines: list[str]) -> bool:
-    """False inside a string or brackets, where `%` and `!` are Python's own."""
-    text = "".join(f"{line.strip()}\n" for line in lines)
-    try:
-        list(tokenize.generate_tokens(io.StringIO(text).readline))
-    except tokenize.TokenError as error:
-        return "EOF" not in error.args[0]
-    return True
+def _statement_end(source: str, start: int) -> int:
+    """Passes over strings and brackets, where `%` and `!` are Python's own. `tokenize` would balk at Python 2."""
+    depth = 0
+    for piece in _PIECE.finditer(source, start):
+        depth += (piece[0] in "([{") - (piece[0] in ")]}")
+        if piece[0] == "\n" and depth <= 0:
+            return piece.end()
+    return len(source)
 
 
 def _as_python(escape: re.Match[str], cell: Cell) -> str | None:
     """The Python for one of IPython's lines, or None after noting that there is none."""
-    line = escape[0].strip()
+    line = escape[0]
     if escape.re is _ESCAPE:
-        magic, rest = escape[3], escape[4]
+        magic, rest = escape[1], escape[2]
         is_literal = rest is not None and not re.search(r"[{$]", rest)  # IPython would put variables there.
         if rest is None or magic in _ONLY_FOR_DISPLAY:
             return ""

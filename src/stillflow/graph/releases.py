@@ -75,6 +75,7 @@ class Change(enum.Enum):
     SEQUENCE_LOSS_LABELS_FIRST = (1, 0), "a softmax_loss_function takes the labels before the logits"
     STATIC_SPARSE_SHAPE = (1, 0), "a SparseTensor's `shape` is static, and the tensor is `dense_shape`"
     LONGER_ERROR_PHRASES = (1, 0), "errors about nested structures and iteration are worded differently"
+    WITH_CLOSES_SESSION = (1, 0), "leaving a session's `with` block closes it"
     SHUFFLED_MNIST = (1, 1), "MNIST's next_batch shuffles the first epoch, and a batch may span two"
     RECURRENT_DROPOUT = (1, 1), "DropoutWrapper takes state_keep_prob where seed was, and varies its seed by use"
     SEQUENCE_LOSS_KEYWORDS = (1, 2), "a softmax_loss_function is called with keywords"

@@ -69,8 +69,8 @@ def _python3_syntax(source: Source) -> Iterator[tuple[str, ast.AST]]:
     yield from (("an annotation", node) for node in every(ast.FunctionDef) if node.returns)
     yield from (("a keyword-only parameter", node) for node in every(ast.FunctionDef) if node.args.kwonlyargs)
     yield from (("raise ... from", node) for node in every(ast.Raise) if node.cause)
-    for display in [*every(ast.List), *every(ast.Tuple)]:
-        yield from (("unpacking with *", node) for node in display.elts if isinstance(node, ast.Starred))
+    for display in [node.elts for node in every(ast.List)] + [node.elts for node in every(ast.Tuple)]:
+        yield from (("unpacking with *", node) for node in display if isinstance(node, ast.Starred))
     if "print_function" not in _futures(source):
         yield from (("print with keywords", n) for n in every(ast.Call) if n.keywords and dotted(n.func) == "print")
 
