@@ -139,3 +139,10 @@ def test_a_failure_has_tensorflows_class_and_loses_nothing(action, error):
 def test_other_file_systems_are_refused(action):
     with pytest.raises(NotImplementedError, match="stillflow does not support gs:// paths"):
         action("gs://bucket/model")
+
+
+def test_bytes_read_as_text_are_fed_unchanged(tmp_path):
+    (tmp_path / "image").write_bytes(b"\xff\xd8\x00")
+    contents = tf.placeholder(tf.string)
+    text = tf.gfile.FastGFile(str(tmp_path / "image"), "r").read()
+    assert tf.Session().run(tf.identity(contents), {contents: text}) == b"\xff\xd8\x00"

@@ -191,3 +191,15 @@ def test_a_forked_child_runs_heavy_kernels(tmp_path):
             print(*pool.map_async(work, [0]).get(60))
     """
     assert programs.output(programs.run_source(tmp_path, source)).split() == ["1.0", "1.0"]
+
+
+def test_a_session_outlives_its_block_only_before_1_0(release):
+    one = tf.constant(1)
+    with tf.Session() as closed:
+        pass
+    with pytest.raises(RuntimeError, match="closed"):
+        closed.run(one)
+    release("0.12")
+    with tf.Session() as still_open:
+        pass
+    assert still_open.run(one) == 1

@@ -9,7 +9,7 @@ from types import TracebackType
 FULL_VARIABLE = "STILLFLOW_FULL_TRACEBACK"
 
 # Frames of these modules are hidden when they adjoin ours.
-_GO_BETWEENS = ("contextlib", "runpy")
+_GO_BETWEENS = ("contextlib", "runpy", "importlib", "importlib._bootstrap", "importlib._bootstrap_external")
 
 
 def install() -> None:

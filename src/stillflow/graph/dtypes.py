@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import importlib
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -173,6 +174,8 @@ half, double = float16, float64
 # Python's `float` and the word "float" mean float32 to TensorFlow, unlike to NumPy.
 _BY_KEY.update({float: float32, "float": float32, "double": float64, "half": float16})
 _BY_KEY.update({"float_ref": float32._as_ref, "double_ref": float64._as_ref, "half_ref": float16._as_ref})
+
+references = SimpleNamespace(**{key: dtype for key, dtype in _BY_KEY.items() if str(key).endswith("_ref")})
 
 # The sets of types that op declarations accept.
 FLOATS = (float32, float64, float16, bfloat16)

@@ -29,6 +29,8 @@ def to_array(value: Any, dtype: DType | None = None) -> np.ndarray:
     if value is None:
         raise ValueError("None values not supported.")
     array = _from_python(value)
+    if isinstance(value, TensorShape | range):
+        array = array.astype(np.int64)  # even when empty
     if dtype is None:
         return array.astype(_default_dtype(array), copy=False)
     return _checked(array, dtype, value).astype(dtype.numpy, copy=False)
@@ -60,7 +62,9 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, np.ndarray):
         return _plain(value.tolist())
-    if isinstance(value, Dimension) and value.value is not None:
+    if isinstance(value, Dimension):
+        if value.value is None:
+            raise ValueError("Cannot convert an unknown Dimension to a Tensor: ?")
         return value.value
     if isinstance(value, int | float | complex | str | bytes | np.generic):
         return value
@@ -92,7 +96,7 @@ def to_strings(value: Any) -> np.ndarray:
 
 def _to_bytes(item: Any) -> bytes:
     if isinstance(item, str):
-        return item.encode()
+        return item.encode(errors="surrogateescape")  # A Python 2 program's text may be any bytes.
     if isinstance(item, bytes | bytearray):
         return bytes(item)
     raise TypeError(f"Expected binary or unicode string, got {item!r:.100}")

@@ -14,6 +14,7 @@ from stillflow.backends.memory import keep_freed_memory
 from stillflow.graph import origin
 from stillflow.graph.errors import NotInStillflowError, invalid
 from stillflow.graph.graph import Graph
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_default_graph
 from stillflow.graph.stacks import defaults, pushed
 from stillflow.graph.tensor import Tensor
@@ -174,7 +175,8 @@ class Session:
 
     def __exit__(self, *exception: object) -> None:
         self._defaults.close()
-        self.close()
+        if Change.WITH_CLOSES_SESSION:
+            self.close()
 
 
 class InteractiveSession(Session):

@@ -66,6 +66,15 @@ def second_derivative_of_a_power(x):
     return tf.gradients(tf.gradients(power, x), x)[0]
 
 
+def stopped_in_a_loop(a, b):
+    return tf.while_loop(lambda i, *_: i < 2, lambda i, p, q: (i + 1, p * tf.stop_gradient(q), q), [0, a, b])[1]
+
+
+def grown_after_a_split(x):
+    array = tf.TensorArray(x.dtype, 2, dynamic_size=True, infer_shape=False)
+    return array.split(x * x, [1, 2]).write(2, x[:1]).concat()
+
+
 def swapping(a, b):
     return tf.while_loop(lambda i, *_: i < 3, lambda i, p, q: (i + 1, q * 0.5, p * q), [0, a, b])
 
@@ -172,6 +181,8 @@ CASES = [
     Case("loop of no turns with wide weights", wide_weights_in_a_loop, floats(2), floats(2), 0),
     Case("unrolled", unrolled, floats(3, 2), floats(2, 2), tolerance=1e-4),
     Case("second derivative of a loop", second_derivative_of_a_power, positive(2), want=lambda x: 30 * x**4),
+    Case("loop with a stopped variable", stopped_in_a_loop, floats(2), floats(2), order=0),
+    Case("array that grows after a split", grown_after_a_split, floats(3)),
     Case("loop that swaps", swapping, floats(2), floats(2)),
     Case("loop whose next value is a capture", capture_as_next_value, floats(2), floats(2)),
     Case("branches in a loop", branches_in_a_loop, floats(2), floats(2)),

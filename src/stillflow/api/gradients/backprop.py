@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from stillflow.graph.releases import Change
 from stillflow.api.gradients.loops import BackwardLoop
 from stillflow.graph import dtypes, registry
 from stillflow.graph.composites import IndexedSlices, convert_to_tensor_or_indexed_slices
 from stillflow.graph.conversion import constant, convert, convert_to_tensor
 from stillflow.graph.regions import Loop, is_visible, leaves_its_loop, loop_left_by, units_by_loop
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_default_graph, name_scope
 from stillflow.graph.walks import reachable
 from stillflow.ops import Operation, Tensor, raw
@@ -127,8 +127,6 @@ class _Walk:
             return []
         if op.type == "LoopVariable" and is_visible(op, self._region):
             return []  # A gradient taken inside a loop is that of one turn.
-        if not op.rule.traits.differentiable and "_gradient_op_type" not in op.attrs:
-            return []
         if op.type == "Cast" and (op.inputs[0].dtype.is_integer or op.outputs[0].dtype.is_integer):
             return []
         return [tensor for tensor in op.inputs if self.carries(tensor)]

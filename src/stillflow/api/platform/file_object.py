@@ -46,7 +46,8 @@ class FileIO:
             yield self._writer
 
     def _in_mode(self, data: bytes) -> Any:
-        return data if "b" in self.mode else data.decode()
+        # Python 2 programs read images in text mode, and feed them.
+        return data if "b" in self.mode else data.decode(errors="surrogateescape")
 
     def read(self, n: int | None = -1) -> Any:
         with self._reading() as file:
@@ -73,7 +74,9 @@ class FileIO:
 
     def write(self, file_content: str | bytes) -> None:
         # Checked before opening the file, which empties it.
-        data = file_content.encode() if isinstance(file_content, str) else memoryview(file_content)
+        data = (
+            file_content.encode(errors="surrogateescape") if isinstance(file_content, str) else memoryview(file_content)
+        )
         with self._writing() as file:
             file.write(data)
 

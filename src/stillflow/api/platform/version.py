@@ -1,7 +1,7 @@
 """`tf.version`."""
 
-from stillflow import __version__
 from stillflow.graph import releases
+from stillflow.version import __version__
 
 COMPILER_VERSION = f"stillflow {__version__}"
 GRAPH_DEF_VERSION_MIN_CONSUMER = 0

@@ -56,7 +56,9 @@ class Comparisons(absltest.TestCase):
 
     def assertAllClose(self, a: Any, b: Any, rtol: float = 1e-6, atol: float = 1e-6, msg: str | None = None) -> None:
         for left, right, note in self._array_pairs(a, b, msg):
-            np.testing.assert_allclose(left, right, rtol=rtol, atol=atol, err_msg=note)
+            # NumPy's assertion has the better message, but cannot print tolerances that are arrays.
+            if not np.allclose(left, right, rtol, atol, equal_nan=True):
+                np.testing.assert_allclose(left, right, np.min(rtol), np.min(atol), err_msg=note)
 
     def assertAllCloseAccordingToType(
         self,

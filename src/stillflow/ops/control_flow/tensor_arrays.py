@@ -28,6 +28,8 @@ class Entries:
         self.shapes: list[tuple[int, ...] | None] = [None] * size  # outlive the items that reads clear
         self.element_shape = attrs.element_shape
         self.clears = attrs.clear_after_read and forward is None
+        self.learns_shape = attrs.identical_element_shapes
+        self.split_count: int | None = None  # of the pieces that a split made, which its gradient joins
         self.gradients: dict[str, Entries] = {}
 
     def write(self, index: int, value: Array) -> None:
@@ -57,7 +59,7 @@ class Entries:
                 f"incompatible with the TensorArray's inferred element shape: {self.element_shape} "
                 "(consider setting infer_shape=False)."
             )
-        if self.attrs.identical_element_shapes:
+        if self.learns_shape:
             self.element_shape = shape
 
     def read(self, index: int, hint: Shape = UNKNOWN) -> Array:
@@ -253,7 +255,7 @@ class TensorArraySplitV3(_Writer):
             raise invalid(
                 f"TensorArray's size is not equal to the size of lengths ({len(handle.items)} vs. {len(lengths)})"
             )
-        start = 0
+        handle.split_count, handle.learns_shape, start = len(lengths), False, 0
         for index, length in enumerate(lengths):
             handle.write(index, value[start : start + length])
             start += length
@@ -279,7 +281,8 @@ class TensorArrayConcatV3(Op):
         return [Shape([None]) + self.element_shape_except0, Shape([None])]
 
     def kernel(self, xp: Namespace, handle: Entries, flow: Array) -> tuple[Array, Array]:
-        pieces = [handle.read(index) for index in range(len(handle.items))]
+        count = handle.forward and handle.forward.split_count
+        pieces = [handle.read(index) for index in range(len(handle.items) if count is None else count)]
         joined = np.concatenate(pieces) if pieces else handle.empty(self.element_shape_except0)
         return joined, np.array([len(piece) for piece in pieces], np.int64)
 
