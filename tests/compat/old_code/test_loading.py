@@ -30,6 +30,21 @@ def test_every_route_to_the_programs_own_code(tmp_path):
     assert not list(tmp_path.rglob("__pycache__"))
 
 
+def test_python_2_code_is_old_too(tmp_path):
+    write(tmp_path / "own.py", "import numpy as np\nprint np.int(np.ones(1) * 7) / 2")
+    source = """
+        import imp, runpy, subprocess, sys
+        import own
+        execfile("own.py")
+        imp.load_source("again", "own.py")
+        runpy.run_path("own.py")
+        print "child"
+        sys.stdout.flush()
+        subprocess.call([sys.executable, "own.py"])
+    """
+    assert output(run_source(tmp_path, source)).split() == ["3", "3", "3", "3", "child", "3"]
+
+
 def test_a_spawned_child_of_a_child_is_old(tmp_path):
     child = """
         import multiprocessing, os, sys, numpy as np

@@ -18,6 +18,7 @@ def install() -> None:
         "scalar": operators.scalar,
         "scalars": operators.scalars,
         "indexable": operators.indexable,
+        "store": operators.store,
         "operand": operators.operand,
         **operators.ARITHMETIC,
     }

@@ -67,7 +67,7 @@ class Scope:
         while not settled:
             settled = True
             for name, bound in bindings:
-                kind = bound and _weakest({self._kinds[name], self.kind(bound)})
+                kind = None if bound is None else _weakest({self._kinds[name], self.kind(bound)})
                 if kind != self._kinds[name]:
                     self._kinds[name], settled = kind, False
 

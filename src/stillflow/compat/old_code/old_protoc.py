@@ -6,6 +6,8 @@ Such a module also holds its whole schema as bytes, so that is all we take from 
 import ast
 from typing import Any
 
+_TENSORFLOW = "tensorflow/core/"
+
 
 def wrote(source: bytes) -> bool:
     return b"descriptor.FileDescriptor(" in source and b"serialized_pb=" in source
@@ -34,24 +36,39 @@ def _is_grpc_code(node: ast.stmt) -> bool:
 
 
 def build(schema: bytes, namespace: dict[str, Any]) -> None:
-    from google.protobuf import descriptor_pool
+    from google.protobuf import descriptor_pb2, descriptor_pool
     from google.protobuf.internal import builder
 
+    imported = [getattr(value, "DESCRIPTOR", None) for name, value in namespace.items() if name.endswith("pb2")]
+    files = [file for file in imported if file is not None]
+    proto = descriptor_pb2.FileDescriptorProto.FromString(schema)
     pool = descriptor_pool.Default()
-    for name, imported in list(namespace.items()):
-        if name.endswith("pb2") and hasattr(imported, "DESCRIPTOR"):
-            _add_file(pool, imported.DESCRIPTOR)
+    if any(name.startswith(_TENSORFLOW) for name in proto.dependency) or any(file.pool is not pool for file in files):
+        pool = _beside_our_messages(proto)
+        schema = proto.SerializeToString()
+        for file in files:
+            _copy_file(pool, file)
     descriptor = namespace["DESCRIPTOR"] = pool.AddSerializedFile(schema)
     builder.BuildMessageAndEnumDescriptors(descriptor, namespace)
     builder.BuildTopDescriptorsAndMessages(descriptor, namespace["__name__"], namespace)
 
 
-def _add_file(pool: Any, file: Any) -> None:
-    """TensorFlow's own messages live in our private pool, and a schema that imports them needs a copy."""
-    if file.pool is not pool:
+def _beside_our_messages(proto: Any) -> Any:
+    """Makes a schema import our files in place of TensorFlow's, and returns the private pool that has them."""
+    from stillflow.formats import messages
+
+    described = (getattr(value, "DESCRIPTOR", None) for value in vars(messages).values())
+    ours = {descriptor.file.name for descriptor in described if hasattr(descriptor, "file")}
+    others = [name for name in proto.dependency if not name.startswith(_TENSORFLOW)]
+    proto.dependency[:] = [*others, *sorted(ours - set(others))]
+    proto.ClearField("public_dependency")
+    return messages.GraphDef.DESCRIPTOR.file.pool
+
+
+def _copy_file(pool: Any, file: Any) -> None:
+    try:
+        pool.FindFileByName(file.name)
+    except KeyError:
         for dependency in file.dependencies:
-            _add_file(pool, dependency)
-        try:
-            pool.FindFileByName(file.name)
-        except KeyError:
-            pool.AddSerializedFile(file.serialized_pb)
+            _copy_file(pool, dependency)
+        pool.AddSerializedFile(file.serialized_pb)

@@ -156,6 +156,10 @@ class _Rewriter(ast.NodeTransformer):
             case [ast.Subscript() as target] if self._scope.kind(node.value) and not _may_wrap(node.value):
                 node.targets, node.value = [self._subscript(target, False)], self.visit(node.value)
                 return node
+            case [ast.Subscript(container, ast.Name() as index)] if self._survey.uses_arrays:
+                if not self._scope.kind(container):  # One call, where the general form takes three.
+                    store = _call("store", self.visit(node.value), self.visit(container), index)
+                    return ast.copy_location(ast.Expr(store), node)
         return self.generic_visit(node)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
@@ -193,7 +197,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def _doubtful_names(self, node: ast.expr) -> list[str] | None:
         """The names that may hold NumPy values in arithmetic on names and constants. None for anything else."""
-        names, pending = {}, [node]
+        names: dict[str, None] = {}
+        pending = [node]
         while pending:
             match part := pending.pop():
                 case ast.BinOp(ast.Constant(str()), ast.Mod()):

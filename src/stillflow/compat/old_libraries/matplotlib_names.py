@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib import rcsetup
 
 from stillflow.compat.old_libraries.numpy_arrays import whole
 
@@ -55,7 +56,7 @@ def set_axis_bgcolor(axes: Any, color: Any) -> None:
 
 
 def set_color_cycle(axes: Any, colors: Any) -> None:
-    axes.set_prop_cycle(None if colors is None else matplotlib.rcsetup.cycler(color=colors))
+    axes.set_prop_cycle(None if colors is None else rcsetup.cycler(color=colors))
 
 
 def set_adjustable(axes: Any, adjustable: str, share: bool = False) -> None:

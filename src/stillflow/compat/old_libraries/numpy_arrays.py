@@ -110,7 +110,9 @@ def _objects(rows: Sequence[Any]) -> np.ndarray:
         return np.fromiter(rows, object, len(rows))
 
 
-array, asarray, asanyarray = map(_with_ragged_lists, (np.array, np.asarray, np.asanyarray))
+array = _with_ragged_lists(np.array)
+asarray = _with_ragged_lists(np.asarray)
+asanyarray = _with_ragged_lists(np.asanyarray)
 _permutation = np.random.permutation
 
 

@@ -43,7 +43,7 @@ def asfarray(a: Any, dtype: Any = float) -> np.ndarray:
 
 
 def alen(a: Any) -> int:
-    return len(a) if hasattr(a, "__len__") and getattr(a, "ndim", 1) else 1
+    return len(a) if hasattr(a, "__len__") and getattr(a, "shape", None) != () else 1
 
 
 def in1d(ar1: Any, ar2: Any, assume_unique: bool = False, invert: bool = False) -> np.ndarray:
@@ -84,7 +84,7 @@ def set_printoptions(*arguments: Any, **options: Any) -> None:
     _today.set_printoptions(*arguments, **options)
 
 
-def _of_any_iterable(join: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+def _of_any_iterable(join: Any) -> Callable[..., np.ndarray]:
     @functools.wraps(join)
     def lenient(*arguments: Any, **options: Any) -> np.ndarray:
         if arguments and isinstance(arguments[0], Iterable) and not hasattr(arguments[0], "__getitem__"):

@@ -5,6 +5,7 @@ up, since programs set its environment variables first.
 """
 
 import collections
+import functools
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -15,36 +16,55 @@ PLAIN = frozenset(
 )
 
 
-class _Kinds(dict[type, int]):
-    def __missing__(self, kind: type) -> int:
-        numpy = sys.modules.get("numpy")
-        self[kind] = _OTHER
-        if numpy is not None and issubclass(kind, numpy.ndarray):
-            self[kind] = _ARRAY
-        elif numpy is not None and issubclass(kind, numpy.number | numpy.bool_):
-            self[kind] = _WIDE_SCALAR if kind in (numpy.float64, numpy.int64) else _NARROW_SCALAR
-        return self[kind]
+# Filled as types turn up. Between two settled types, arithmetic gives what it always gave.
+_SETTLED: set[type] = set(PLAIN)
+_ARRAYS: set[type] = set()
+_SEEN: set[type] = set(PLAIN)
 
 
-_OTHER, _WIDE_SCALAR, _NARROW_SCALAR, _ARRAY = 0, 1, 2, 4
-_KINDS = _Kinds()
+def _note(kind: type) -> None:
+    numpy = sys.modules.get("numpy")
+    if numpy is not None and issubclass(kind, numpy.ndarray):
+        _ARRAYS.add(kind)
+    elif numpy is None or not issubclass(kind, numpy.number | numpy.bool_) or kind in (numpy.float64, numpy.int64):
+        _SETTLED.add(kind)
+    _SEEN.add(kind)
 
 
 def _promoted(left: Any, right: Any) -> tuple[Any, Any]:
-    """Replaces itself, as an import on every call would be slow."""
+    for kind in (type(left), type(right)):
+        if kind not in _SEEN:
+            _note(kind)
+    if type(left) in _SETTLED and type(right) in _SETTLED:
+        return left, right
+    return _promotion()(left, right)
+
+
+@functools.cache
+def _promotion() -> Callable[[Any, Any], tuple[Any, Any]]:
     from stillflow.compat.old_libraries.numpy_promotion import promoted
 
-    globals()["_promoted"] = promoted
-    return promoted(left, right)
+    return promoted
 
 
 def _arithmetic(operate: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def apply(left: Any, right: Any) -> Any:
-        if _KINDS[type(left)] | _KINDS[type(right)] > _WIDE_SCALAR:
-            left, right = _promoted(left, right)
-        return operate(left, right)
+        if type(left) in _SETTLED:
+            if type(right) in _SETTLED or (type(left) is float and _takes_float(right, left)):
+                return operate(left, right)
+        elif type(right) in _ARRAYS:
+            if type(left) in _ARRAYS and left.ndim and right.ndim:
+                return operate(left, right)
+        elif type(right) is float and _takes_float(left, right):
+            return operate(left, right)
+        return operate(*_promoted(left, right))
 
     return apply
+
+
+def _takes_float(array: Any, number: float) -> bool:
+    """Whether this is an array, beside a float that any float type can hold."""
+    return type(array) in _ARRAYS and array.ndim and -65000.0 < number < 65000.0
 
 
 _remainder = _arithmetic(operator.mod)
@@ -69,14 +89,16 @@ ARITHMETIC = {
 
 def operand(target: Any, value: Any) -> Any:
     """The right side of `target += value`."""
-    if _KINDS[type(target)] | _KINDS[type(value)] > _WIDE_SCALAR:
-        return _promoted(target, value)[1]
-    return value
+    if type(target) in _SETTLED and type(value) in _SETTLED:
+        return value
+    return _promoted(target, value)[1]
 
 
 def scalar(value: Any) -> Any:
     """An array of one element converted to a number whatever its rank."""
-    if _KINDS[type(value)] == _ARRAY and value.size == 1 and value.ndim:
+    if type(value) not in _SEEN:
+        _note(type(value))
+    if type(value) in _ARRAYS and value.size == 1 and value.ndim:
         return value.flat[0]
     return value
 
@@ -109,11 +131,26 @@ class _OneElement:
 
 
 def indexable(container: Any) -> Any:
-    if _KINDS[type(container)] != _ARRAY:
+    if type(container) not in _SEEN:
+        _note(type(container))
+    if type(container) not in _ARRAYS:
         return container
     lenient = _LenientArray()
     lenient.array = container
     return lenient
+
+
+def store(value: Any, container: Any, index: Any) -> None:
+    """`container[index] = value`, with the arguments in the order that Python evaluates them."""
+    try:
+        container[index] = value
+        return
+    except (IndexError, TypeError, ValueError, OverflowError):
+        if indexable(container) is container:
+            raise
+    from stillflow.compat.old_libraries.numpy_arrays import storable
+
+    container[_old_index(index)] = storable(value, container.dtype)
 
 
 class _LenientArray:
@@ -130,14 +167,7 @@ class _LenientArray:
         return self.array[_old_index(index)]
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        try:
-            self.array[index] = value
-            return
-        except (IndexError, TypeError, ValueError, OverflowError):
-            pass
-        from stillflow.compat.old_libraries.numpy_arrays import storable
-
-        self.array[_old_index(index)] = storable(value, self.array.dtype)
+        store(value, self.array, index)
 
     def __delitem__(self, index: Any) -> None:
         del self.array[index]
