@@ -33,6 +33,8 @@ class MultiRNNCell(RNNCell):
             raise ValueError("Must specify at least one cell for MultiRNNCell.")
         if not nest.is_sequence(cells):
             raise TypeError(f"cells must be a list or tuple, but saw: {cells}.")
+        if len(set(map(id, cells))) < len(cells):  # The layers then share their weights, or do not.
+            Change.CELLS_ARE_LAYERS.warn_if_guessed()
         self._cells, self._state_is_tuple = cells, tuple_state(state_is_tuple)
         if not self._state_is_tuple and any(nest.is_sequence(cell.state_size) for cell in cells):
             sizes = [cell.state_size for cell in cells]
