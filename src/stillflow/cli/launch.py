@@ -16,18 +16,18 @@ _run_module_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
 
 
 def run_module(name: str, arguments: list[str]) -> None:
-    _become_program(["-m", *arguments], os.getcwd())
+    become_program(["-m", *arguments], os.getcwd())
     _run_module_as_main(name)
 
 
 def run_path(path: str, arguments: list[str]) -> None:
     full_path = os.getcwd() if path == "." else os.path.join(os.getcwd(), path)
     if _is_importable_from(full_path):
-        _become_program([path, *arguments], None)
+        become_program([path, *arguments], None)
         sys.path.insert(0, full_path)
         _run_module_as_main("__main__", alter_argv=False)
     else:
-        main = _become_program([path, *arguments], os.path.dirname(os.path.realpath(path)))
+        main = become_program([path, *arguments], os.path.dirname(os.path.realpath(path)))
         _run_script(full_path, main)
 
 
@@ -42,7 +42,7 @@ def _is_importable_from(path: str) -> bool:
     return False
 
 
-def _become_program(argv: list[str], import_folder: str | None) -> ModuleType:
+def become_program(argv: list[str], import_folder: str | None) -> ModuleType:
     """Replaces the launcher's arguments, first import folder and `__main__` with the program's."""
     if not old_code.is_active():
         old_code.activate([import_folder or argv[0]])

@@ -15,7 +15,7 @@ def run(path: str, arguments: list[str], python: int) -> None:
     cells = _runnable_cells(path)
     full_path = os.path.abspath(path)
     os.chdir(os.path.dirname(full_path))
-    namespace = vars(launch._become_program([full_path, *arguments], os.getcwd()))
+    namespace = vars(launch.become_program([full_path, *arguments], os.getcwd()))
     compiler.prepare(namespace, python)
     futures: set[str] = set()  # A `__future__` import holds for the later cells too.
     for cell in cells:
