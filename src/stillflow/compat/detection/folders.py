@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from stillflow.compat.detection import missing_names, packages, project, python_choice, python_clues, release_choice
-from stillflow.compat.detection.clues import Place
+from stillflow.compat.detection.clues import Place, Weight
 from stillflow.compat.detection.programs import Program, Project
 from stillflow.compat.detection.sources import Source
 from stillflow.graph import releases
@@ -65,7 +65,8 @@ def _release(sources: list[Source], program: Program) -> release_choice.ReleaseC
     """Files that the main program cannot share a release with were left behind by a port."""
     whole = release_choice.choose(sources, program.project)
     main = release_choice.choose(program.sources, program.project)
-    if whole.release in main.plausible:
+    firm = [clue for clue in main.reasons if clue.weight > Weight.DATE]
+    if main.against or all(whole.release in clue.releases for clue in firm):
         return whole
     return main._replace(against=[clue for clue in whole.reasons if main.release not in clue.releases] or main.against)
 
@@ -109,7 +110,7 @@ def _flags(program: Program, release: release_choice.ReleaseChoice, python: pyth
     """What `run`, which sees one script's files, needs to be told of what the whole folder shows."""
     flags = []
     alone = release_choice.choose(program.sources, program.project)
-    if alone.release not in release.plausible and release.release in alone.plausible:
+    if alone.release not in release.plausible and (release.release in alone.plausible or alone.against):
         flags += ["--tf", releases.text(release.release)]
     own = python_choice.choose(program.sources, program.project, program.import_clues)
     if own.python != python.python and not own.reasons:
