@@ -4,6 +4,7 @@ Such a module also holds its whole schema as bytes, so that is all we take from 
 """
 
 import ast
+from collections.abc import Iterator
 from typing import Any
 
 _TENSORFLOW = "tensorflow/core/"
@@ -57,7 +58,7 @@ def _beside_our_messages(proto: Any) -> Any:
     """Makes a schema import our files in place of TensorFlow's, and returns the private pool that has them."""
     from stillflow.formats import messages
 
-    described = (getattr(value, "DESCRIPTOR", None) for value in vars(messages).values())
+    described: Iterator[Any] = (getattr(value, "DESCRIPTOR", None) for value in vars(messages).values())
     ours = {descriptor.file.name for descriptor in described if hasattr(descriptor, "file")}
     others = [name for name in proto.dependency if not name.startswith(_TENSORFLOW)]
     proto.dependency[:] = [*others, *sorted(ours - set(others))]

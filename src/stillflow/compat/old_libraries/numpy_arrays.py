@@ -113,8 +113,24 @@ def _objects(rows: Sequence[Any]) -> np.ndarray:
 array = _with_ragged_lists(np.array)
 asarray = _with_ragged_lists(np.asarray)
 asanyarray = _with_ragged_lists(np.asanyarray)
-_permutation = np.random.permutation
 
 
-def permutation(x: Any) -> np.ndarray:
-    return _permutation(asarray(x) if isinstance(x, list | tuple) else x)
+def of_ragged_list(function: Any) -> Callable[..., Any]:
+    """For a function that makes an array of its first argument."""
+
+    @functools.wraps(function)
+    def lenient(*arguments: Any, **options: Any) -> Any:
+        try:
+            return function(*arguments, **options)
+        except ValueError as error:
+            if not arguments or "inhomogeneous" not in str(error):
+                raise
+        return function(asanyarray(arguments[0]), *arguments[1:], **options)
+
+    return _named_here(lenient)
+
+
+shape, size, ndim, copy, mean = map(of_ragged_list, (np.shape, np.size, np.ndim, np.copy, np.mean))
+transpose, squeeze, take, delete = map(of_ragged_list, (np.transpose, np.squeeze, np.take, np.delete))
+split, array_split = map(of_ragged_list, (np.split, np.array_split))
+choice, permutation = map(of_ragged_list, (np.random.choice, np.random.permutation))

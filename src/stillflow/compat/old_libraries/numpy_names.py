@@ -84,11 +84,16 @@ def set_printoptions(*arguments: Any, **options: Any) -> None:
     _today.set_printoptions(*arguments, **options)
 
 
+def _converted(data: Any) -> Any:
+    """Lists may be ragged."""
+    return numpy_arrays.asarray(data) if isinstance(data, list | tuple) else data
+
+
 def _of_any_iterable(join: Any) -> Callable[..., np.ndarray]:
     @functools.wraps(join)
     def lenient(*arguments: Any, **options: Any) -> np.ndarray:
-        if arguments and isinstance(arguments[0], Iterable) and not hasattr(arguments[0], "__getitem__"):
-            arguments = (list(arguments[0]), *arguments[1:])
+        if arguments and isinstance(arguments[0], Iterable) and not isinstance(arguments[0], np.ndarray):
+            arguments = (list(map(_converted, arguments[0])), *arguments[1:])
         return join(*arguments, **options)
 
     lenient.__module__ = __name__
@@ -103,7 +108,7 @@ stack, vstack, hstack, dstack, column_stack = map(
 def sum(a: Any, *arguments: Any, **options: Any) -> Any:
     if isinstance(a, GeneratorType) and not arguments and not options:
         return builtins.sum(a)
-    return _today.sum(a, *arguments, **options)
+    return _today.sum(_converted(a), *arguments, **options)
 
 
 def histogram(
@@ -113,7 +118,7 @@ def histogram(
 
 
 def reshape(a: Any, newshape: Any = None, order: Any = "C", *, shape: Any = None) -> np.ndarray:
-    return _today.reshape(a, numpy_arrays.whole(shape if newshape is None else newshape), order=order)
+    return _today.reshape(_converted(a), numpy_arrays.whole(shape if newshape is None else newshape), order=order)
 
 
 def tostring(array: Any, order: str = "C") -> bytes:

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn import model_selection
 from sklearn.utils import check_random_state
 
-__all__ = [
-    *("KFold", "LeaveOneLabelOut", "LeaveOneOut", "LeavePOut", "ShuffleSplit", "StratifiedKFold"),
-    *("StratifiedShuffleSplit", "cross_val_predict", "cross_val_score", "permutation_test_score", "train_test_split"),
-]
+cross_val_predict = model_selection.cross_val_predict
+cross_val_score = model_selection.cross_val_score
+permutation_test_score = model_selection.permutation_test_score
+train_test_split = model_selection.train_test_split
 
 
 class _Splits:

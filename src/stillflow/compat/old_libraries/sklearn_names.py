@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-__all__ = ["linear_assignment"]
-
 _RENAMED_KEYWORDS = {
     "TSNE": ("sklearn.manifold", {"n_iter": "max_iter"}),
     "OneHotEncoder": ("sklearn.preprocessing", {"sparse": "sparse_output"}),
