@@ -1,9 +1,16 @@
+import os
+
 import pytest
 
 import stillflow
 from stillflow.graph import releases, scopes
 
 stillflow.install()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_cache(tmp_path_factory):
+    os.environ["STILLFLOW_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(autouse=True)

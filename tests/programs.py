@@ -14,9 +14,8 @@ def write(path, source):
 
 def python(*arguments, cwd=None, **variables):
     """Runs Python as a user's shell would, without what this process passes on to its children."""
-    environment = {
-        name: value for name, value in os.environ.items() if name != "PYTHONPATH" and not name.startswith("STILLFLOW_")
-    }
+    passed_on = {name for name in os.environ if name.startswith("STILLFLOW_") and name != "STILLFLOW_CACHE"}
+    environment = {name: value for name, value in os.environ.items() if name not in {"PYTHONPATH", *passed_on}}
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, env=environment | variables, capture_output=True, text=True, timeout=300)
 

@@ -10,7 +10,7 @@ import pytest
 from tests.acceptance import check
 
 CASES = list(check.find_cases([Path(__file__).with_name("cases")]))
-RUN = shlex.join([sys.executable, "-m", "stillflow", "run", "--tf", "{tf}"])
+RUN = shlex.join([sys.executable, "-m", "stillflow", "run"])  # The release and the Python are detected.
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.stem}")

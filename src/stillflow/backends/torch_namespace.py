@@ -55,7 +55,19 @@ equal, not_equal, less, less_equal, greater, greater_equal = torch.eq, torch.ne,
 logical_and, logical_or, logical_not = torch.logical_and, torch.logical_or, torch.logical_not
 zeros_like, ones_like, broadcast_to, tile = torch.zeros_like, torch.ones_like, torch.broadcast_to, torch.tile
 concatenate, stack, transpose, matmul = torch.cat, torch.stack, torch.permute, torch.matmul
-argmax, argmin, size, dot = torch.argmax, torch.argmin, torch.numel, torch.mm
+argmax, argmin, size = torch.argmax, torch.argmin, torch.numel
+
+
+# MKL leaves AVX-512 unused on AMD's processors, where oneDNN is then twice as quick. With AVX2 the two are level.
+_PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def dot(a: Array, b: Array) -> Array:
+    """The product of two matrices."""
+    if _PREFERS_ONEDNN and a.dtype is torch.float32 and a.numel() and b.numel() and a.is_cpu:
+        weights = b.T if b.is_contiguous() or b.T.is_contiguous() else b.T.contiguous()
+        return torch.ops.mkldnn._linear_pointwise(a, weights, None, "none", [], "")
+    return torch.mm(a, b)
 
 
 def asarray(x: Any, dtype: Any = None) -> Array:

@@ -6,6 +6,8 @@ import os
 import struct
 from collections.abc import Iterator, Mapping
 
+import cramjam
+
 from stillflow.formats import varints
 from stillflow.formats.checksums import checksum
 from stillflow.graph.errors import NotInStillflowError
@@ -118,10 +120,6 @@ def _unsnappy(block: bytes) -> bytes:
     (size,), _ = varints.decode_many(block, 1)
     if size > _MOST_SNAPPY_EXPANSION * len(block):
         raise ValueError(f"a compressed block of {len(block)} bytes claims to hold {size}")
-    try:
-        import cramjam
-    except ImportError:
-        raise ImportError("This checkpoint has compressed blocks. To read them: pip install cramjam") from None
     try:
         return bytes(cramjam.snappy.decompress_raw(block))
     except cramjam.DecompressionError as error:

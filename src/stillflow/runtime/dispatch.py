@@ -21,7 +21,7 @@ from stillflow.runtime.steps import Call
 Function = Callable[..., Any]
 
 # From this many elements, PyTorch's threads repay the cost of calling it.
-LARGE = 1 << 16
+LARGE = 1 << 17
 
 _WORTH_THREADS = frozenset({dtypes.float32, dtypes.float64})
 _IN_TORCH = _WORTH_THREADS | {dtypes.int32, dtypes.int64, dtypes.bool, dtypes.complex64, dtypes.complex128}

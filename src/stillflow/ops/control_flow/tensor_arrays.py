@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from stillflow.graph.dtypes import string
 from stillflow.graph.errors import UnimplementedError
 from stillflow.ops import SCALAR, UNKNOWN, Array, DType, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.declaration import as_array
@@ -89,7 +90,7 @@ class Entries:
                 f"Could not read from TensorArray index {index} because it has not yet been written to, and the "
                 f"element shape is not fully defined: {shape}."
             )
-        return np.full(shape.dims, b"" if self.attrs.dtype.numpy == object else 0, self.attrs.dtype.numpy)
+        return np.full(shape.dims, b"" if self.attrs.dtype is string else 0, self.attrs.dtype.numpy)
 
     def empty(self, row_shape: Shape) -> Array:
         if not row_shape.is_known:
@@ -281,7 +282,7 @@ class TensorArrayConcatV3(Op):
         return [Shape([None]) + self.element_shape_except0, Shape([None])]
 
     def kernel(self, xp: Namespace, handle: Entries, flow: Array) -> tuple[Array, Array]:
-        count = handle.forward and handle.forward.split_count
+        count = None if handle.forward is None else handle.forward.split_count
         pieces = [handle.read(index) for index in range(len(handle.items) if count is None else count)]
         joined = np.concatenate(pieces) if pieces else handle.empty(self.element_shape_except0)
         return joined, np.array([len(piece) for piece in pieces], np.int64)

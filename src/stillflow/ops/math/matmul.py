@@ -10,7 +10,7 @@ from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec,
 from stillflow.ops.gradient_helpers import conjugate, shape_of
 
 _TYPES = INEXACT + INDEX
-_PRODUCTS_PER_ELEMENT = 32  # BLAS multiplies and adds this many in the time that an elementwise op takes for one
+_PRODUCTS_PER_ELEMENT = 64  # BLAS multiplies and adds this many in the time that an elementwise op takes for one
 
 
 def _product_shape(a: Shape, b: Shape, flip_a: bool, flip_b: bool) -> Shape:

@@ -125,8 +125,10 @@ class SeluGrad(EluGrad):
 @op("features: T", "activations: T", T=FLOATS, on="size", fresh=True)
 class Softplus(_Activation):
     def kernel(self, xp: Namespace, features: Array) -> Array:
-        # Several times quicker than `logaddexp`, which NumPy does not vectorise.
-        return xp.relu(features) + xp.log1p(xp.exp(-xp.abs(features)))
+        # NumPy vectorises neither `logaddexp` nor `log1p`. The last term puts back what adding 1 rounded away.
+        small = xp.exp(-xp.abs(features))
+        total = 1 + small
+        return xp.relu(features) + (xp.log(total) + (small - (total - 1)) / total)
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         return raw.SoftplusGrad(dy, node.inputs[0])
