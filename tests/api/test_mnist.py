@@ -24,7 +24,7 @@ def idx(array):
 
 
 PLAIN = dict(zip(files.FILES, map(idx, [IMAGES, LABELS, IMAGES[:2], LABELS[:2]])))
-PACKED = {name: gzip.compress(data) for name, data in PLAIN.items()}
+PACKED = {name: gzip.compress(data, mtime=0) for name, data in PLAIN.items()}
 FIRST = next(iter(PACKED))
 
 
@@ -121,7 +121,7 @@ def test_bad_mirrors_are_passed_over(tmp_path, serve, capsys):
 
 
 def test_another_source_is_another_data_set(tmp_path, serve, monkeypatch):
-    url = serve("fashion", PACKED | {"t10k-labels-idx1-ubyte.gz": gzip.compress(idx(LABELS[4:]))})
+    url = serve("fashion", PACKED | {"t10k-labels-idx1-ubyte.gz": gzip.compress(idx(LABELS[4:]), mtime=0)})
     assert read(tmp_path / "by argument", source_url=url).test.labels.tolist() == [5, 9]
     monkeypatch.setattr(reader, "SOURCE_URL", url)
     assert read(tmp_path / "by assignment").test.labels.tolist() == [5, 9]

@@ -17,7 +17,8 @@ def test_format_and_default_level(tmp_path):
         tf.logging.debug(tf.logging.get_verbosity())
         tf.logging.flush()
     """
-    lines = run_source(tmp_path, source).stderr.splitlines()
+    choice, *lines = run_source(tmp_path, source).stderr.splitlines()
+    assert choice.startswith("stillflow: ")
     assert lines == ["WARNING:tensorflow:5%", "CRITICAL:tensorflow:100%", "DEBUG:tensorflow:10"]
 
 

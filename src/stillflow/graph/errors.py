@@ -161,7 +161,7 @@ class OperatorNotAllowedInGraphError(TypeError):
 
 
 class InaccessibleTensorError(ValueError):
-    """A tensor inside a loop was fetched or used from outside it."""
+    """A tensor inside a loop or a branch was fetched."""
 
 
 class NotInStillflowError(NotImplementedError):

@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from stillflow.graph.errors import InaccessibleTensorError
 from stillflow.graph.shapes import Shape
 from stillflow.graph.walks import inputs_first
 
@@ -43,8 +42,8 @@ def admit(region: Region | None, tensor: Tensor) -> Tensor:
     return tensor
 
 
-def leaves_its_loop(op: Operation) -> InaccessibleTensorError:
-    return InaccessibleTensorError(
+def leaves_its_loop(op: Operation) -> ValueError:
+    return ValueError(
         f"Cannot use {op.name!r} here because it is in a while loop, where it has a value for each turn. "
         f"Return it as a loop variable or write it to a TensorArray.\n{op.describe()}"
     )

@@ -61,6 +61,8 @@ def test_code(tmp_path, code, release, plausible):
         ("environment.yml", "dependencies:\n  - tensorflow=1.1.0=py36_0", "1.1", "1.1"),
         ("Dockerfile", "FROM tensorflow/tensorflow:1.3.0-gpu", "1.3", "1.3"),
         ("README.md", "- [TensorFlow](https://example.invalid/r1.8/) r0.9", "0.9", "0.9"),
+        ("README.md", "Tested on TensorFlow 0.12, 1.0 and r1.1.", "1.1", "0.12 to 1.1"),
+        ("README.md", "Runs on TensorFlow 0.x and 1.x.", "1.15", ANY),
         ("README.md", "Needs TF 1.2 or later.", "1.15", "1.2 to 1.15"),
         ("README.rst", "Works with Tensorflow from version 1.4 to 1.9.", "1.9", "1.4 to 1.9"),
         ("README.md", "For TensorFlow 0.12, see the old branch. It does not work on TF 0.8.", "1.15", ANY),

@@ -21,6 +21,7 @@ _MENTION = (
     rf"(?i)(?<![a-z])(?:{_NAME}|tf){_FILLER}(>=?|≥|<=?)?\s*[rv]?{_VERSION}"
     rf"(?:\s*(?:to|-|~|through)\s*[rv]?{_VERSION}|(\+|[\s*`)]*(?:or|and) (?:later|newer|above|higher|greater|up)))?"
 )
+_MORE_VERSIONS = rf"(?:(?:[\s,/&]|\band\b|\bor\b){{1,5}}[rv]?{_VERSION})+"  # as in "0.12, 1.0 and 1.1"
 _PYTHON = (
     r"(?i)(?<![\w-])python(?:[\s*`:(=>-]|version|verified|tested|on|with|_requires|[\"']){0,8}?([23])(?![\w/])"
     # "Python 2 programs" is talk about something else, while `python3 train.py` counts.
@@ -117,6 +118,9 @@ def _mentioned(lines: list[tuple[Place, str]]) -> Iterator[ReleaseClue]:
                 releases = _matching(match[1] or (">=" if match[6] else "=="), match[2], match[3])
                 if match[4]:
                     releases = _matching(">=", match[2], match[3]) & _matching("<=", match[4], match[5])
+                more = re.match(_MORE_VERSIONS, sentence[match.end() :])
+                for major, minor in re.findall(_VERSION, more[0]) if more else ():
+                    releases |= _matching("==", major, minor)
                 if releases and not re.search(_ASIDE, sentence):
                     clues.append(ReleaseClue(f'"{" ".join(match[0].split())}"', place, releases, Weight.README))
     if clues:
