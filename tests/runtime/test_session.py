@@ -203,3 +203,11 @@ def test_a_session_outlives_its_block_only_before_1_0(release):
     with tf.Session() as still_open:
         pass
     assert still_open.run(one) == 1
+
+
+def test_an_error_shows_the_programs_lines_and_no_others(tmp_path):
+    launcher = programs.write(tmp_path / "launcher.py", "from stillflow.cli.main import main\nmain()")
+    source = "import tensorflow as tf\nx = tf.placeholder(tf.int32)\ntf.Session().run(x)"
+    report = programs.python(launcher, "run", programs.write(tmp_path / "program.py", source)).stderr
+    frames = [line.strip() for line in report.splitlines() if line.startswith("  File")]
+    assert frames == [f'File "{tmp_path / "program.py"}", line {number}, in <module>' for number in (3, 2)]

@@ -50,7 +50,9 @@ def become_program(argv: list[str], import_folder: str | None) -> ModuleType:
     if not sys.flags.safe_path:
         sys.path[:1] = [] if import_folder is None else [import_folder]
     main = sys.modules["__main__"] = ModuleType("__main__")
-    vars(main).update(__builtins__=builtins, __annotations__={})
+    vars(main).update(__builtins__=builtins)
+    if sys.version_info < (3, 14):
+        main.__annotations__ = {}
     return main
 
 

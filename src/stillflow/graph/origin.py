@@ -39,6 +39,8 @@ def callers() -> list[Line]:
         owner = _owner(frame.f_code.co_filename)
         if owner is _Owner.PROGRAM:
             found.append(frame)
+            if frame.f_code.co_name == "<module>":
+                break  # What imported or launched this file says nothing of the op.
         elif owner is _Owner.LIBRARY and in_library is None:
             in_library = frame
         frame = frame.f_back

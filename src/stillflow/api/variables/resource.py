@@ -33,7 +33,7 @@ class ResourceVariable(Variable):
         shape: Any = None,
     ) -> None:
         if distribute_strategy is not None:
-            raise NotInStillflowError("A variable's distribute_strategy")
+            raise NotInStillflowError("a variable's distribute_strategy")
         super().__init__(
             initial_value,
             trainable,

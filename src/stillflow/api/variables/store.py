@@ -74,7 +74,7 @@ class VariableStore:
             raise ValueError("If initializer is a constant, do not specify shape.")
         shape, dtype = TensorShape(shape), dtypes.as_dtype(dtype or dtypes.float32).base_dtype
         if partitioner is not None and shape.rank != 0:
-            raise NotInStillflowError("A partitioned variable")
+            raise NotInStillflowError("partitioned variables")
         if name in self._vars:
             return _shared(self._vars[name], name, shape, dtype, reuse)
         if reuse is True:

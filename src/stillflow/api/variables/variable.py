@@ -69,7 +69,7 @@ class Variable(Operand, metaclass=_ChoosesKind):
         shape: Any = None,
     ) -> None:
         if variable_def is not None:
-            raise NotInStillflowError("Making a variable from a VariableDef")
+            raise NotInStillflowError("making a variable from a VariableDef")
         if initial_value is None:
             raise ValueError("initial_value must be specified.")
         if collections is None:
