@@ -42,7 +42,7 @@ def _taking_numbers(function: Callable[..., Array]) -> Callable[..., Array]:
 
 add, subtract, multiply, divide, negative = torch.add, torch.sub, torch.mul, torch.div, torch.neg
 floor_divide, remainder, fmod, power = torch.floor_divide, torch.remainder, torch.fmod, torch.pow
-maximum, minimum, logaddexp = map(_taking_numbers, (torch.maximum, torch.minimum, torch.logaddexp))
+maximum, minimum = map(_taking_numbers, (torch.maximum, torch.minimum))
 abs, sign, square, sqrt, rsqrt = torch.abs, torch.sgn, torch.square, torch.sqrt, torch.rsqrt
 exp, expm1, log, log1p, sigmoid = torch.exp, torch.expm1, torch.log, torch.log1p, torch.sigmoid
 sin, cos, tan, asin, acos, atan = torch.sin, torch.cos, torch.tan, torch.asin, torch.acos, torch.atan

@@ -187,6 +187,11 @@ REAL = FLOATS + INTEGERS
 NUMERIC = REAL + COMPLEX
 
 
+def name_in_errors(dtype: DType) -> str:
+    """The name that TensorFlow's run-time errors use, and so the one that programs match."""
+    return {"float32": "float", "float64": "double", "float16": "half"}.get(dtype.name, dtype.name)
+
+
 def as_dtype(type_value: Any) -> DType:
     """Accepts a DType, its number or name, or a NumPy type."""
     if isinstance(type_value, DType):

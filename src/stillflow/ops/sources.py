@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from stillflow.graph.dtypes import name_in_errors
 from stillflow.graph.inference import Known
 from stillflow.ops import UNKNOWN, Array, DType, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op
 
@@ -34,7 +35,7 @@ class Placeholder(Op):
 
     def kernel(self, xp: Namespace) -> Array:
         shape = f" and shape {self.shape}" if self.shape.dims else ""
-        dtype = {"float32": "float", "float64": "double"}.get(self.dtype.name, self.dtype.name)
+        dtype = name_in_errors(self.dtype)
         raise invalid(f"You must feed a value for placeholder tensor '{self.node_name}' with dtype {dtype}{shape}")
 
 

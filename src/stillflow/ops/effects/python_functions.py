@@ -19,7 +19,6 @@ _ERROR_CLASSES: list[tuple[Any, type[errors.OpError]]] = [
     (NotImplementedError, errors.UnimplementedError),
     (Exception, errors.UnknownError),
 ]
-_C_NAMES = {"float32": "float", "float64": "double", "float16": "half"}
 
 
 class Callback:
@@ -71,7 +70,7 @@ class PyFunc(Op):
             kind = errors.InternalError if isinstance(error, TypeError) else errors.InvalidArgumentError
             raise kind.of(f"Unsupported object type in value {index} returned by {self.token}: {error}") from None
         if found is not self.Tout[index]:
-            got, wanted = (_C_NAMES.get(dtype.name, dtype.name) for dtype in (found, self.Tout[index]))
+            got, wanted = map(dtypes.name_in_errors, (found, self.Tout[index]))
             raise invalid(f"{index}-th value returned by {self.token} is {got}, but expects {wanted}")
         return array.astype(found.numpy, copy=False)
 
