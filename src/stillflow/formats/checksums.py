@@ -11,6 +11,10 @@ def masked_crc(*pieces: bytes | np.ndarray) -> int:
     crc = 0
     for piece in pieces:
         crc = google_crc32c.extend(crc, piece)
+    return mask(crc)
+
+
+def mask(crc: int) -> int:
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 

@@ -28,6 +28,11 @@ ROWS = [
     ),
     Row("api.saving.meta_graphs", into=f"{_TRAIN} {_SAVER}", names="export_meta_graph"),
     Row("api.saving.meta_graphs", into=f"{_TRAIN} io python.framework.graph_io", names="write_graph"),
+    Row(
+        "api.saving.records",
+        into="io python_io python.lib.io.tf_record python.lib.io.python_io",
+        names="TFRecordCompressionType TFRecordOptions TFRecordWriter tf_record_iterator",
+    ),
     Row("api.summary.summaries", into=_SUMMARY, names="scalar histogram image audio merge merge_all"),
     Row(
         "api.summary.summaries",
