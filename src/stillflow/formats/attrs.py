@@ -10,6 +10,7 @@ import numpy as np
 from stillflow.formats import messages
 from stillflow.formats.tensors import from_shape_proto, from_tensor_proto, to_shape_proto, to_tensor_proto
 from stillflow.graph.dtypes import DType
+from stillflow.graph.functions import Function
 from stillflow.graph.shapes import Shape
 
 # Python types, their field and the conversion. Bools come first because they are also ints.
@@ -22,6 +23,7 @@ _ENCODERS: list[tuple[Any, str, Callable[[Any], Any]]] = [
     (DType, "type", int),
     (Shape, "shape", to_shape_proto),
     (np.ndarray, "tensor", to_tensor_proto),
+    (Function, "func", lambda function: messages.NameAttrList(name=function.name)),
     (messages.NameAttrList, "func", lambda function: function),
 ]
 _DECODERS: dict[str, Callable[[Any], Any]] = {"type": DType, "shape": from_shape_proto, "tensor": from_tensor_proto}

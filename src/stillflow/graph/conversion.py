@@ -76,7 +76,8 @@ def convert(
         raise ValueError(
             f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype {value.dtype.name}: {value!r}"
         )
-    return value
+    graph: Any = get_default_graph()
+    return graph.capture(value) if graph.building_function else value
 
 
 def _new_tensor(value: Any, dtype: DType | None, name: str | None, as_ref: bool) -> Tensor:

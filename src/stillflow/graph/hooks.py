@@ -9,6 +9,7 @@ _PROVIDERS = {
     "unary_operator": "stillflow.ops.operators",
     "get_item": "stillflow.ops.indexing",
     "densify": "stillflow.ops.sparse_gradients",
+    "gradient_of_function": "stillflow.api.gradients.functions",
     "to_node_def": "stillflow.formats.graphs",
     "to_graph_def": "stillflow.formats.graphs",
     "to_shape_proto": "stillflow.formats.tensors",

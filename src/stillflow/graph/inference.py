@@ -86,7 +86,7 @@ def evaluate(tensor: Tensor, usable: Callable[[Operation], bool], known: dict[Te
 
 def infer_shapes(op: Operation) -> None:
     try:
-        shapes = op.rule.output_shapes([Spec(tensor) for tensor in op.inputs])
+        shapes = op.rule.inferred_shapes([Spec(tensor) for tensor in op.inputs])
     except (ValueError, OpError) as error:
         given = ", ".join(str(tensor.static_shape) for tensor in op.inputs)
         raise ValueError(f"{error} for '{op.name}' (op: '{op.type}') with input shapes: {given}.") from None

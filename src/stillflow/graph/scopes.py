@@ -25,14 +25,19 @@ def reset_default_graph() -> None:
 
 
 def graph_of(values: Iterable[Any], graph: Graph | None = None) -> Graph:
-    """The one graph that the tensors, variables and ops among the values belong to, else the default graph."""
+    """The one graph that the tensors, variables and ops among the values belong to, else the default graph.
+
+    While a function is being built it is that function's graph, which captures what comes from outside.
+    """
+    if (default := get_default_graph()).building_function:
+        return default
     for value in values:
         owner = getattr(value, "graph", None)
         if isinstance(owner, Graph):
             if graph is not None and owner is not graph:
                 raise ValueError(f"{value!r} must be from the same graph as the other inputs.")
             graph = owner
-    return graph or get_default_graph()
+    return graph or default
 
 
 class name_scope:
@@ -64,9 +69,21 @@ def op_scope(values: Any, name: str | None, default_name: str | None = None) -> 
 
 
 @contextmanager
+def outside_functions() -> Iterator[None]:
+    """Builds in the graph that owns the function being built, if one is, under the function's name scope."""
+    graph: Any = get_default_graph()
+    if not graph.building_function:
+        yield
+        return
+    scope = graph.get_name_scope()
+    with graph.outer_graph.as_default(), graph.outer_graph.name_scope(scope and f"{scope}/"), outside_functions():
+        yield
+
+
+@contextmanager
 def init_scope() -> Iterator[None]:
-    """Lifts new ops out of all loops, branches and control dependencies."""
-    with get_default_graph().control_dependencies(None):
+    """Lifts new ops out of all functions, loops, branches and control dependencies."""
+    with outside_functions(), get_default_graph().control_dependencies(None):
         yield
 
 

@@ -6,12 +6,13 @@ import os
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from stillflow.graph.errors import FailedPreconditionError
+from stillflow.graph.functions import Function
 from stillflow.graph.shapes import UNKNOWN, Shape
 
 Resource = TypeVar("Resource")
@@ -22,6 +23,15 @@ class Context(Protocol):
 
     def resource(self, key: Hashable, create: Callable[[], Resource]) -> Resource:
         """The session's object under this key, which is made on first use."""
+
+    def own_resource(self, key: Hashable, create: Callable[[], Resource]) -> Resource:
+        """Like `resource`, but a context that was set `apart` starts with none of these."""
+
+    def function(self, function: Function) -> Callable[[Sequence[Any]], list[Any]]:
+        """Runs a graph function, from a value for each argument to one for each result."""
+
+    def apart(self) -> Context:
+        """A context for work that outlives this run, as an input pipeline's does. It has no deadline."""
 
     def check(self) -> None:
         """Raises if the run has passed its deadline or its session was closed. Kernels that wait call this."""

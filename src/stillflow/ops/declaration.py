@@ -112,7 +112,7 @@ class Op:
     def group_inputs(self, flat: Sequence[Any]) -> list[Any]:
         return group(self.signature.inputs, vars(self), flat) if self.signature.takes_lists else list(flat)
 
-    def output_shapes(self, inputs: list[Spec]) -> Sequence[Shape]:
+    def inferred_shapes(self, inputs: list[Spec]) -> Sequence[Shape]:
         if not hasattr(self, "shape_rule"):
             if self.traits.forwards:
                 return [spec.shape for spec in inputs]

@@ -17,6 +17,7 @@ import numpy as np
 
 from stillflow.graph import dtypes
 from stillflow.graph.dtypes import DType, as_dtype
+from stillflow.graph.functions import Function
 from stillflow.graph.shapes import Shape
 from stillflow.graph.tensor_shape import to_shape
 
@@ -105,12 +106,21 @@ def _boolean(value: Any) -> bool:
     return bool(value)
 
 
+def _function(value: Any) -> Function:
+    function = getattr(value, "graph_function", value)  # as a `Defun` has
+    if not isinstance(function, Function):
+        raise TypeError("it is not a graph function")
+    return function
+
+
 _CONVERTERS: dict[Any, Callable[[Any], Any]] = {
     bool: _boolean,
     int: _integer,
     float: lambda value: float(np.float32(float(_not_text(value)))),  # Graph files hold float attrs as float32.
     str: _text,
+    bytes: lambda value: value.encode() if isinstance(value, str) else bytes(value),
     DType: lambda value: as_dtype(value).base_dtype,
     Shape: to_shape,
     np.ndarray: np.asarray,
+    Function: _function,
 }

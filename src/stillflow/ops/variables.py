@@ -7,6 +7,7 @@ import numpy as np
 
 from stillflow.graph.dtypes import INDEX, NUMERIC, int32
 from stillflow.graph.errors import OutOfRangeError
+from stillflow.graph.functions import captured_source
 from stillflow.ops import (
     SCALAR,
     UNKNOWN,
@@ -28,8 +29,8 @@ from stillflow.ops import (
 def handle_source(handle: Tensor) -> Operation | None:
     """The `VarHandleOp` that a resource tensor comes from, if the graph settles that."""
     node = handle.op
-    while node.type in ("Identity", "Switch", "LoopVariable", "Exit"):
-        node = node.inputs[0].op
+    while (outer := captured_source(node)) is not None or node.type in ("Identity", "Switch", "LoopVariable", "Exit"):
+        node = (node.inputs[0] if outer is None else outer).op
     return node if node.type == "VarHandleOp" else None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,8 +20,10 @@ from stillflow.runtime.ordering import is_initializer, put_in_order
 from stillflow.runtime.pruning import Pruned
 from stillflow.runtime.settings import Settings
 from stillflow.runtime.source import FILENAME, Source
-from stillflow.runtime.state import Run
 from stillflow.runtime.steps import Use, Value
+
+if TYPE_CHECKING:
+    from stillflow.runtime.state import Run
 
 
 class Plan:

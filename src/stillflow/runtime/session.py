@@ -52,7 +52,7 @@ class Session:
         self._graph = get_default_graph() if graph is None else graph
         self._config = config
         self._settings = settings.for_new_sessions.with_config(config) if config else settings.for_new_sessions
-        self._state = State()
+        self._state = State(self._settings)
         keep_freed_memory()
         self._untimed_run = Run(self._state)
         self._prepared: dict[Hashable, _Prepared] = {}

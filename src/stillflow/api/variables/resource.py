@@ -8,7 +8,7 @@ from typing import Any
 from stillflow.api.variables.variable import Variable
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.errors import NotInStillflowError
-from stillflow.graph.scopes import get_default_graph, name_scope
+from stillflow.graph.scopes import get_default_graph, graph_of, name_scope
 from stillflow.ops import DType, Operation, Shape, Tensor, raw
 
 
@@ -119,7 +119,7 @@ class ResourceVariable(Variable):
         self, op_type: str, operands: list[Any], use_locking: bool, name: str | None, read_value: bool = True
     ) -> Any:
         build = getattr(raw, f"{op_type}VariableOp" if op_type.startswith("Assign") else f"Resource{op_type}")
-        with self.graph.as_default():
+        with graph_of([self]).as_default():
             write = build(self.handle, *operands[:-1], convert_to_tensor(operands[-1], self.dtype), name=name)
         return _AfterWrite(self, write) if read_value else write
 
@@ -141,7 +141,7 @@ class _AfterWrite(ResourceVariable):
         return self._write_op.name
 
     def _read(self) -> Tensor:
-        with self.graph.control_dependencies([self._write_op]):
+        with graph_of([self]).control_dependencies([self._write_op]):
             return super()._read()
 
 

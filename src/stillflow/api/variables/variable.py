@@ -15,7 +15,7 @@ from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.graph import Graph
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.operand import Operand
-from stillflow.graph.scopes import get_default_graph, init_scope, name_scope
+from stillflow.graph.scopes import get_default_graph, init_scope, name_scope, outside_functions
 from stillflow.graph.stacks import session_for
 from stillflow.graph.tensor_shape import TensorShape, to_shape
 from stillflow.ops import UNKNOWN, DType, Operation, Shape, Tensor, raw
@@ -82,7 +82,7 @@ class Variable(Operand, metaclass=_ChoosesKind):
         self._synchronization = VariableSynchronization(synchronization or 0)
         self._aggregation = VariableAggregation(aggregation or 0)
         self._trainable = is_trainable(trainable, self._synchronization)
-        with name_scope(name, "Variable", [initial_value]) as scope, init_scope():
+        with outside_functions(), name_scope(name, "Variable", [initial_value]) as scope, init_scope():
             self._initial_value = _initial_tensor(initial_value, dtype, scope, self._is_resource)
             self._safe_initial_value = SafeValues.of(get_default_graph()).make_safe(self._initial_value)
             self._build(scope, None if shape is None else to_shape(shape), validate_shape, caching_device)

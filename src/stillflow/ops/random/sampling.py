@@ -22,7 +22,7 @@ class Seeded(Op):
     def stream(self, run: Context) -> Stream:
         if not (self.seed or self.seed2):
             return unseeded_stream()
-        return run.resource(("random", self.node_name), self._new_stream)
+        return run.own_resource(self, self._new_stream)
 
     def _new_stream(self) -> Stream:
         return (NumPyStream if self._any_stream else PhiloxStream)(self.seed, self.seed2)

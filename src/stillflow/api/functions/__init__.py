@@ -1,0 +1,1 @@
+"""Graph functions as programs define and call them."""
