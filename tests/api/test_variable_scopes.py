@@ -165,11 +165,6 @@ def test_sharing_checks_the_dtype():
         tf.get_variable("v", [])
 
 
-def test_a_partitioner_is_refused():
-    with pytest.raises(NotImplementedError, match="stillflow"):
-        tf.get_variable("v", [4], partitioner=lambda shape, dtype: [2])
-
-
 def test_reuse_came_second_before_0_11(release):
     with tf.variable_scope("a", True) as scope:
         assert not scope.reuse

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from stillflow.compat.detection import wording
 from stillflow.compat.detection.clues import TENSORFLOW_2, Place, PythonClue, ReleaseClue
+from stillflow.formats.terminal import printable
 from stillflow.graph import releases
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def _check(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None
     except ValueError as error:
         parser.exit(2, f"stillflow: {error}\n")
     report = _as_data(survey)
-    lines = map(wording.printable, _as_lines(survey, report))
+    lines = map(printable, _as_lines(survey, report))
     print(json.dumps(report, indent=2) if options.json else "\n".join(lines))
     sys.exit(0 if report["ok"] else 1)
 

@@ -7,8 +7,8 @@ import sys
 
 from stillflow.cli import launch
 from stillflow.compat import notebooks, python2
-from stillflow.compat.detection.wording import printable
 from stillflow.compat.old_code import compiler
+from stillflow.formats.terminal import printable
 
 
 def run(path: str, arguments: list[str], python: int) -> None:

@@ -12,6 +12,7 @@ from stillflow.cli import launch, tracebacks
 from stillflow.compat import inheritance, old_code
 from stillflow.compat.detection import programs, python_choice, release_choice, wording
 from stillflow.compat.detection.clues import TENSORFLOW_2
+from stillflow.formats.terminal import printable
 from stillflow.graph import releases
 
 
@@ -91,5 +92,5 @@ def _detect(parser: argparse.ArgumentParser, options: argparse.Namespace, name: 
         python, said[1] = choice.python, wording.python_choice(choice, home.root)
     if (options.tf is None or options.python is None) and (options.is_module or os.path.exists(name)):
         unread = [f"; {os.path.basename(path)} was not read: {why}" for path, why in home.statements.problems.items()]
-        print(wording.printable(f"stillflow: {' on '.join(said)}{''.join(unread)}"), file=sys.stderr)
+        print(printable(f"stillflow: {' on '.join(said)}{''.join(unread)}"), file=sys.stderr)
     return home.root, python

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import os
 import struct
 from collections.abc import Iterator, Mapping
+from typing import BinaryIO
 
 import cramjam
 
 from stillflow.formats import varints
 from stillflow.formats.checksums import checksum
 from stillflow.graph.errors import NotInStillflowError
+
+Handle = tuple[int, int]  # a block's offset and size
 
 MAGIC = bytes.fromhex("57fb808b247547db")
 _HANDLES_SIZE = 40
@@ -86,34 +90,42 @@ def _footer(handles: bytes) -> bytes:
 
 def decode_table(table: bytes) -> dict[bytes, bytes]:
     """Checks every byte, and raises ValueError with the fault."""
-    footer = table[-_FOOTER_SIZE:]
+    return {key: value for _, entries in read_blocks(io.BytesIO(table)) for key, value in entries.items()}
+
+
+def read_blocks(file: BinaryIO) -> Iterator[tuple[Handle, dict[bytes, bytes]]]:
+    """Each block's entries, with the handle by which `read_block` finds them again."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _FOOTER_SIZE))
+    footer = file.read(_FOOTER_SIZE)
     if len(footer) < _FOOTER_SIZE or not footer.endswith(MAGIC):
         raise ValueError("it does not end as a checkpoint index does, so it is cut short or another kind of file")
     handles, _ = varints.decode_many(footer, 4)
     if footer != _footer(varints.encode(*handles)):
         raise ValueError("its footer is damaged")
-    _checked_block(table, *handles[:2])
-    entries: dict[bytes, bytes] = {}
+    _checked_block(file, *handles[:2])
     end = 0
-    for _, handle in _entries(_checked_block(table, *handles[2:])):
+    for _, handle in _entries(_checked_block(file, *handles[2:])):
         (offset, size), _ = varints.decode_many(handle, 2)
         if offset < end:
             raise ValueError("its blocks overlap")
         end = offset + size + _TRAILER_SIZE
-        entries.update(_entries(_checked_block(table, offset, size)))
-    return entries
+        yield (offset, size), read_block(file, (offset, size))
 
 
-def _checked_block(table: bytes, offset: int, size: int) -> bytes:
-    end = offset + size
-    if end + _TRAILER_SIZE > len(table) - _FOOTER_SIZE:
+def read_block(file: BinaryIO, handle: Handle) -> dict[bytes, bytes]:
+    return dict(_entries(_checked_block(file, *handle)))
+
+
+def _checked_block(file: BinaryIO, offset: int, size: int) -> bytes:
+    if offset + size + _TRAILER_SIZE > file.seek(0, os.SEEK_END) - _FOOTER_SIZE:
         raise ValueError("a block lies past its end")
-    if checksum(table[offset : end + 1]) != table[end + 1 : end + _TRAILER_SIZE]:
+    file.seek(offset)
+    block, compression = file.read(size), file.read(1)
+    if checksum(block, compression) != file.read(4):
         raise ValueError("block checksum mismatch")
-    compression = table[end : end + 1]
     if compression not in (_UNCOMPRESSED, _SNAPPY):
         raise NotInStillflowError(f"checkpoint blocks with the compression number {compression[0]}")
-    return table[offset:end] if compression == _UNCOMPRESSED else _unsnappy(table[offset:end])
+    return block if compression == _UNCOMPRESSED else _unsnappy(block)
 
 
 def _unsnappy(block: bytes) -> bytes:

@@ -5,6 +5,7 @@ from typing import Any
 from stillflow.api.gather.gathers import gather
 from stillflow.api.gather.segments import for_each_row
 from stillflow.api.math.clipping import clip_by_norm
+from stillflow.api.variables.partitioned import PartitionedVariable
 from stillflow.graph import dtypes
 from stillflow.graph.composites import SparseTensor
 from stillflow.graph.conversion import convert_to_tensor
@@ -41,7 +42,7 @@ def embedding_lookup(
 def _shards(params: Any) -> list[Any]:
     if params is None or (isinstance(params, list | tuple) and not params):
         raise ValueError("Need at least one param")
-    return list(params) if isinstance(params, list) else [params]
+    return list(params) if isinstance(params, list | PartitionedVariable) else [params]
 
 
 def _look_up(shards: list[Any], ids: Tensor, strategy: str) -> Tensor:

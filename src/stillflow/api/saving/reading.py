@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from stillflow.api.platform.text import as_text
+from stillflow.api.saving.repairs import meant_prefix, what_is_there
 from stillflow.api.saving.state import latest_checkpoint
 from stillflow.formats import checkpoints, messages
 from stillflow.formats.paths import AnyPath, local_path
@@ -12,7 +13,7 @@ from stillflow.graph.dtypes import DType
 
 class CheckpointReader:
     def __init__(self, filepattern: AnyPath) -> None:
-        self._reader = checkpoints.CheckpointReader(local_path(filepattern))
+        self._reader = checkpoints.CheckpointReader(meant_prefix(filepattern))
 
     def has_tensor(self, tensor_str: str | bytes) -> bool:
         return as_text(tensor_str) in self._reader
@@ -34,13 +35,20 @@ class CheckpointReader:
         ).encode(errors="surrogateescape")
 
 
-def load_checkpoint(ckpt_dir_or_file: AnyPath) -> CheckpointReader:
-    """A reader of the checkpoint, or of the folder's latest."""
+def prefix_of(ckpt_dir_or_file: AnyPath) -> str:
+    """The checkpoint itself, or the folder's latest."""
     path = local_path(ckpt_dir_or_file)
-    prefix = latest_checkpoint(path) if os.path.isdir(path) else path
+    is_folder = os.path.isdir(path) and not checkpoints.checkpoint_exists(path)
+    prefix = latest_checkpoint(path) if is_folder else meant_prefix(path)
     if prefix is None:
-        raise ValueError(f"Couldn't find 'checkpoint' file or checkpoints in given directory {path}")
-    return CheckpointReader(prefix)
+        raise ValueError(
+            f"Couldn't find 'checkpoint' file or checkpoints in given directory {path}.{what_is_there(path)}"
+        )
+    return prefix
+
+
+def load_checkpoint(ckpt_dir_or_file: AnyPath) -> CheckpointReader:
+    return CheckpointReader(prefix_of(ckpt_dir_or_file))
 
 
 def list_variables(ckpt_dir_or_file: AnyPath) -> list[tuple[str, list[int]]]:

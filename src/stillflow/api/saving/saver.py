@@ -10,8 +10,11 @@ from typing import Any
 
 from stillflow.api.platform import logs
 from stillflow.api.saving import meta_graphs, state
-from stillflow.api.saving.saver_ops import add_saver_ops, by_saved_name
-from stillflow.formats import checkpoints, messages
+from stillflow.api.saving.graph_size import fits_a_message
+from stillflow.api.saving.keys import feeds_for_other_keys
+from stillflow.api.saving.repairs import meant_prefix, what_is_there
+from stillflow.api.saving.saver_ops import BulkSaverBuilder
+from stillflow.formats import atomic, checkpoints, messages
 from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.errors import InvalidArgumentError, NotFoundError, NotInStillflowError, OpError
 from stillflow.graph.keys import GraphKeys
@@ -29,11 +32,11 @@ class Saver:
         self,
         var_list: Any = None,
         reshape: bool = False,
-        sharded: bool = False,  # There is a shard for each device, so one.
+        sharded: bool = False,
         max_to_keep: int | None = 5,
         keep_checkpoint_every_n_hours: float = 10000.0,
         name: str | None = None,
-        restore_sequentially: bool = False,  # Tensors are always read one at a time.
+        restore_sequentially: bool = False,
         saver_def: Any = None,
         builder: Any = None,
         defer_build: bool = False,
@@ -45,8 +48,6 @@ class Saver:
     ) -> None:
         if defer_build and var_list:
             raise ValueError("If `var_list` is provided then build cannot be deferred.")
-        if builder is not None:
-            raise NotInStillflowError("a Saver with a builder of its own")
         if write_version is None:
             write_version = messages.SaverDef.V2 if Change.V2_CHECKPOINTS else messages.SaverDef.V1
         if write_version not in (messages.SaverDef.V1, messages.SaverDef.V2):
@@ -54,6 +55,8 @@ class Saver:
         self._write_version = write_version
         self.saver_def = None if saver_def is None else messages.adopt(messages.SaverDef, saver_def)
         self._var_list = var_list
+        self._builder = builder
+        self._restore_sequentially = restore_sequentially
         self._reshape = reshape
         self._sharded = sharded
         self._max_to_keep = max_to_keep
@@ -74,13 +77,18 @@ class Saver:
         if self.saver_def is None:
             if self._var_list is None:
                 self._var_list = get_collection(GraphKeys.GLOBAL_VARIABLES) + get_collection(GraphKeys.SAVEABLE_OBJECTS)
-            if variables := by_saved_name(self._var_list):
-                self.saver_def = add_saver_ops(
-                    variables, self._reshape, self._name, self._filename, self._write_version
+            if self._var_list:
+                self._builder = self._builder or BulkSaverBuilder(self._write_version)
+                self.saver_def = self._builder.build(
+                    self._var_list,
+                    reshape=self._reshape,
+                    sharded=self._sharded,
+                    max_to_keep=self._max_to_keep,
+                    keep_checkpoint_every_n_hours=self._keep_checkpoint_every_n_hours,
+                    name=self._name,
+                    restore_sequentially=self._restore_sequentially,
+                    filename=self._filename,
                 )
-                self.saver_def.sharded = self._sharded
-                self.saver_def.max_to_keep = self._max_to_keep or 0
-                self.saver_def.keep_checkpoint_every_n_hours = self._keep_checkpoint_every_n_hours or 0
             elif not self._allow_empty:
                 raise ValueError("No variables to save")
         elif not (self.saver_def.save_tensor_name and self.saver_def.restore_op_name):
@@ -114,11 +122,15 @@ class Saver:
             raise ValueError(f"'latest_filename' collides with 'save_path': {prefix!r}")
         if self.saver_def is None:
             return None
-        sess.run(self.saver_def.save_tensor_name, {self.saver_def.filename_tensor_name: os.fsencode(prefix)})
+        feeds = {self.saver_def.filename_tensor_name: os.fsencode(prefix)}
+        prefix = os.fsdecode(sess.run(self.saver_def.save_tensor_name, feeds))  # V1 shards get a pattern.
         if write_meta_graph and Change.META_GRAPH_FILES.may_hold:
-            with sess.graph.as_default():
-                meta_path = state.meta_path(prefix, meta_graph_suffix)
-                self.export_meta_graph(meta_path, strip_default_attrs=strip_default_attrs)
+            meta_path = state.meta_path(prefix, meta_graph_suffix)
+            if fits_a_message(sess.graph, f"The weights are saved in {prefix!r}, but there is no {meta_path!r}"):
+                with sess.graph.as_default():
+                    self.export_meta_graph(meta_path, strip_default_attrs=strip_default_attrs)
+            else:
+                atomic.discard(meta_path)  # It would describe an older graph.
         if write_state:
             self._record(prefix, state_path, meta_graph_suffix)
         return prefix
@@ -132,15 +144,14 @@ class Saver:
     def _record(self, prefix: str, state_path: str, meta_graph_suffix: str) -> None:
         limit = self.as_saver_def().max_to_keep
         # Another spelling of the same prefix must not be left in the list, where it would be pruned.
-        index = _real_index(prefix)
-        saved = [*(each for each in self._last_checkpoints if _real_index(each[0]) != index), (prefix, time.time())]
+        saved = [each for each in self._last_checkpoints if not state.is_same_checkpoint(each[0], prefix)]
+        saved.append((prefix, time.time()))
         expired = saved.pop(0) if 0 < limit < len(saved) else None
         folder, paths = os.path.dirname(prefix), [path for path, _ in saved] if limit else [prefix]
-        listing = state.generate_checkpoint_state_proto(folder, prefix, paths)
         if self._save_relative_paths:
-            listing.all_model_checkpoint_paths[:] = [state.seen_from(folder, path) for path in paths]
-            listing.model_checkpoint_path = listing.all_model_checkpoint_paths[-1]
-        checkpoints.write_state(state_path, listing)
+            state.record_relative(folder, prefix, paths, path=state_path)
+        else:
+            checkpoints.write_state(state_path, state.generate_checkpoint_state_proto(folder, prefix, paths))
         self._last_checkpoints = saved if limit else []
         if expired is not None:
             self._prune(*expired, meta_graph_suffix)
@@ -161,12 +172,16 @@ class Saver:
             return
         if save_path is None:
             raise ValueError("Can't load save_path when it is None.")
-        prefix = local_path(save_path)
-        if not state.checkpoint_exists(prefix):
-            raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}")
+        prefix = meant_prefix(save_path)
+        if not state.checkpoint_exists(prefix) or (os.path.isdir(prefix) and not checkpoints.checkpoint_exists(prefix)):
+            hint = what_is_there(prefix if os.path.isdir(prefix) else os.path.dirname(prefix))
+            raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}" + (hint and f".{hint}"))
         logs.info("Restoring parameters from %s", prefix)
         try:
-            sess.run(self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: os.fsencode(prefix)})
+            feeds = feeds_for_other_keys(sess.graph.as_graph_element(self.saver_def.restore_op_name), prefix)
+            sess.run(
+                self.saver_def.restore_op_name, {self.saver_def.filename_tensor_name: os.fsencode(prefix), **feeds}
+            )
         except (NotFoundError, InvalidArgumentError) as error:
             raise type(error)(None, error.op, f"Restoring from checkpoint failed{_target(error)}: {error}") from None
 
@@ -214,6 +229,9 @@ class Saver:
             (prefix, saved_at) for prefix in checkpoint_paths for saved_at in state.get_checkpoint_mtimes([prefix])
         ]
 
+    def _MetaGraphFilename(self, checkpoint_filename: str, meta_graph_suffix: str = "meta") -> str:
+        return state.meta_path(checkpoint_filename, meta_graph_suffix)
+
     def as_saver_def(self) -> Any:
         return self.saver_def
 
@@ -227,10 +245,6 @@ class Saver:
         if import_scope is not None:
             raise NotInStillflowError("import_scope")
         return Saver(saver_def=saver_def)
-
-
-def _real_index(prefix: str) -> str:
-    return os.path.normcase(os.path.realpath(f"{prefix}.index"))
 
 
 def _target(error: OpError) -> str:

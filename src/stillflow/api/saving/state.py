@@ -2,13 +2,15 @@
 
 import glob
 import os
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from stillflow.api.platform import logs
+from stillflow.api.saving.repairs import found_beside, say_once, what_is_there
 from stillflow.formats import checkpoints, messages
-from stillflow.formats.checkpoints.files import index_path, v1_paths
+from stillflow.formats.checkpoints.files import SHARD_SUFFIX, index_path, v1_paths
 from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.errors import OpError, file_errors
 
@@ -17,8 +19,8 @@ def state_path(folder: AnyPath, latest_filename: str | None) -> str:
     return os.path.join(local_path(folder), latest_filename or "checkpoint")
 
 
-def meta_path(prefix: str, suffix: str) -> str:
-    return f"{prefix}.{suffix}"
+def meta_path(prefix: str, suffix: str = "meta") -> str:
+    return f"{SHARD_SUFFIX.sub('', prefix)}.{suffix}"
 
 
 def get_checkpoint_state(checkpoint_dir: AnyPath, latest_filename: str | None = None) -> Any:
@@ -28,13 +30,18 @@ def get_checkpoint_state(checkpoint_dir: AnyPath, latest_filename: str | None = 
     except OpError as error:
         logs.warning("Checkpoint ignored: %s", error)
         return None
-    if state is None:
-        return None
     folder = local_path(checkpoint_dir)
+    if state is None:
+        if hint := what_is_there(folder):
+            say_once(f"There is no state file {state_path(folder, latest_filename)!r}, so no latest checkpoint.{hint}")
+        return None
     if not state.model_checkpoint_path:
         raise ValueError(f"Invalid checkpoint state loaded from {folder}")
-    state.model_checkpoint_path = os.path.join(folder, state.model_checkpoint_path)
-    state.all_model_checkpoint_paths[:] = [os.path.join(folder, path) for path in state.all_model_checkpoint_paths]
+    recorded = [state.model_checkpoint_path, *state.all_model_checkpoint_paths]
+    state.model_checkpoint_path, *paths = (
+        found_beside(folder, path) or os.path.join(folder, path) for path in recorded
+    )
+    state.all_model_checkpoint_paths[:] = paths
     return state
 
 
@@ -60,7 +67,8 @@ def get_checkpoint_mtimes(checkpoint_prefixes: Iterable[AnyPath]) -> list[float]
 def _main_file(prefix: AnyPath) -> str | None:
     """A V2 checkpoint's index or a V1 checkpoint's file. A prefix that names neither is tried as a pattern."""
     candidates = [index_path(local_path(prefix)), local_path(prefix)]
-    found = [*filter(os.path.exists, candidates)] or [path for each in candidates for path in glob.glob(each)]
+    found = [*filter(os.path.exists, candidates)] or v1_paths(local_path(prefix))
+    found = found or [path for each in candidates for path in glob.glob(each)]
     return found[0] if found else None
 
 
@@ -102,6 +110,29 @@ def generate_checkpoint_state_proto(
     )
 
 
+def record_relative(
+    folder: str,
+    latest: str,
+    prefixes: Iterable[str],
+    timestamps: Sequence[float] | None = None,
+    last_preserved: float | None = None,
+    path: str | None = None,
+) -> None:
+    """Writes a state file whose paths are all as seen from the folder."""
+    state = generate_checkpoint_state_proto(folder, latest, prefixes, timestamps, last_preserved)
+    paths = [
+        seen_from(folder, each) if os.path.isabs(folder) or os.path.isabs(each) else each
+        for each in state.all_model_checkpoint_paths
+    ]
+    state.model_checkpoint_path, state.all_model_checkpoint_paths[:] = paths[-1], paths
+    checkpoints.write_state(path or state_path(folder, None), state)
+
+
+def is_same_checkpoint(prefix: str, other: str) -> bool:
+    first, second = (os.path.normcase(os.path.realpath(index_path(each))) for each in (prefix, other))
+    return first == second
+
+
 def seen_from(folder: str, prefix: str) -> str:
     relative = os.path.relpath(prefix, folder or os.curdir)
     return relative if os.path.basename(prefix) else os.path.join(relative, "")  # "run/" has the file "run/.index".
@@ -126,3 +157,35 @@ def update_checkpoint_state(
         last_preserved_timestamp,
     )
     checkpoints.write_state(path, state)
+
+
+def wait_for_new_checkpoint(
+    checkpoint_dir: AnyPath,
+    last_checkpoint: str | None = None,
+    seconds_to_sleep: float = 1,
+    timeout: float | None = None,
+) -> str | None:
+    """None if there is no other than `last_checkpoint` in time."""
+    start = time.time()
+    while (latest := latest_checkpoint(checkpoint_dir)) in (None, last_checkpoint):
+        if timeout is not None and time.time() + seconds_to_sleep > start + timeout:
+            return None
+        time.sleep(seconds_to_sleep)
+    return latest
+
+
+def checkpoints_iterator(
+    checkpoint_dir: AnyPath,
+    min_interval_secs: float = 0,
+    timeout: float | None = None,
+    timeout_fn: Callable[[], bool] | None = None,
+) -> Iterator[str]:
+    """Gives the latest checkpoint whenever it changes. A timeout ends it, unless `timeout_fn` returns false."""
+    last = None
+    while True:
+        if (latest := wait_for_new_checkpoint(checkpoint_dir, last, timeout=timeout)) is not None:
+            last, start = latest, time.time()
+            yield latest
+            time.sleep(max(0, start + min_interval_secs - time.time()))
+        elif timeout_fn is None or timeout_fn():
+            return

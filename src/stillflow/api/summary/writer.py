@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 import time
 import warnings
@@ -10,6 +11,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from stillflow.api.saving.graph_size import fits_a_message
 from stillflow.api.saving.meta_graphs import export_meta_graph, shared_graph_def
 from stillflow.formats import messages
 from stillflow.formats.events import EventWriter, read_events
@@ -17,6 +19,8 @@ from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.graph import Graph
 from stillflow.graph.scopes import get_default_graph
+
+_NO_GRAPH = "The event file gets no graph"
 
 
 class FileWriter:
@@ -37,7 +41,10 @@ class FileWriter:
         self._logdir, self._suffix = local_path(logdir), filename_suffix or ""
         self._events: EventWriter | None = None
         self._run_tags: set[str] = set()
+        self._described_tags: set[str] = set()
         self.reopen()
+        if isinstance(graph, Graph) and not fits_a_message(graph, _NO_GRAPH):
+            return
         if graph is not None or graph_def is not None:
             self.add_graph(graph, graph_def=graph_def)
             if isinstance(graph, Graph):
@@ -59,7 +66,13 @@ class FileWriter:
         """Takes a `Summary`, or its bytes as a summary op gives them."""
         if isinstance(summary, bytes):
             summary = messages.Summary.FromString(summary)
-        self._add(global_step, summary=messages.adopt(messages.Summary, summary))
+        summary = copy.deepcopy(messages.adopt(messages.Summary, summary))
+        for value in summary.value:
+            if value.tag in self._described_tags:
+                value.ClearField("metadata")  # Viewers keep a tag's first.
+            elif value.HasField("metadata"):
+                self._described_tags.add(value.tag)
+        self._add(global_step, summary=summary)
 
     def add_session_log(self, session_log: Any, global_step: Any = None) -> None:
         self._add(global_step, session_log=messages.adopt(messages.SessionLog, session_log))
@@ -68,6 +81,8 @@ class FileWriter:
         if graph is not None and graph_def is not None:
             raise ValueError("Please pass only graph, or graph_def (deprecated), but not both.")
         given = graph_def if graph is None else graph
+        if isinstance(given, Graph) and not fits_a_message(given, _NO_GRAPH):
+            return
         message = shared_graph_def(given) if isinstance(given, Graph) else messages.adopt(messages.GraphDef, given)
         self._add(global_step, graph_def=message.SerializeToString())
 

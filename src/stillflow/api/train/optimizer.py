@@ -7,6 +7,7 @@ from typing import Any
 
 from stillflow.api.control_flow import ordering
 from stillflow.api.gradients.backprop import gradients
+from stillflow.api.tracking.trackable import Trackable, TrackableReference
 from stillflow.api.train import slots
 from stillflow.api.variables.assignments import assign_add
 from stillflow.api.variables.initialization import trainable_variables
@@ -21,7 +22,7 @@ from stillflow.graph.scopes import control_dependencies, get_collection_ref, get
 from stillflow.ops import DType, Operation, Tensor, raw
 
 
-class Optimizer:
+class Optimizer(Trackable):
     """Finds gradients and applies them. A subclass says how, in `_create_slots` and the `_apply` methods."""
 
     GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
@@ -227,6 +228,11 @@ class Optimizer:
 
     def _non_slot_variables(self) -> list[Variable]:
         return list(self._non_slot_dict.values())
+
+    @property
+    def _checkpoint_dependencies(self) -> list[TrackableReference]:
+        own = {name: each for (name, graph), each in self._non_slot_dict.items() if graph is get_default_graph()}
+        return [*super()._checkpoint_dependencies, *(TrackableReference(name, own[name]) for name in sorted(own))]
 
 
 def slot_key(var: Any) -> tuple[Graph, str]:

@@ -46,7 +46,16 @@ def create_filled_slot(primary: Any, fill: float, name: str, dtype: Any = None, 
 
 
 def _create(primary: Any, initial: Any, shape: Any, dtype: Any, name: str, colocate: bool, is_known: bool) -> Any:
-    name = f"{primary.op.name}/{name}"
+    slot = _new_variable(primary, initial, shape, dtype, f"{primary.op.name}/{name}", colocate, is_known)
+    info = getattr(primary, "_save_slice_info", None)
+    if info is not None and slot.shape.is_compatible_with(info.var_shape):
+        own_name = slot.op.name.rpartition(f"{primary.op.name}/")[2]
+        full_name = f"{info.full_name}/{own_name}"
+        slot._set_save_slice_info(Variable.SaveSliceInfo(full_name, info.full_shape, info.var_offset, info.var_shape))
+    return slot
+
+
+def _new_variable(primary: Any, initial: Any, shape: Any, dtype: Any, name: str, colocate: bool, is_known: bool) -> Any:
     shape = shape if callable(initial) else None
     use_resource = is_resource_variable(primary) if isinstance(primary, Variable) else None
     options: dict[str, Any] = {"trainable": False, "validate_shape": is_known, "use_resource": use_resource}

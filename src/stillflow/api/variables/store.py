@@ -10,16 +10,17 @@ from typing import Any
 from stillflow.api.random import initializers
 from stillflow.api.variables.creation import create_variable
 from stillflow.api.variables.open_scopes import VariableScope
+from stillflow.api.variables.partitioned import PartitionedVariable, partitions_by, slices_of
 from stillflow.api.variables.per_graph import state_of
+from stillflow.api.variables.slice_info import PartitionInfo, SaveSliceInfo
 from stillflow.api.variables.variable import Variable, VariableAggregation, VariableSynchronization, is_trainable
 from stillflow.graph import dtypes, origin
 from stillflow.graph.conversion import convert_to_tensor
-from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.releases import Change
 from stillflow.graph.scopes import add_to_collection, colocate_with, get_default_graph, init_scope, name_scope
 from stillflow.graph.tensor_shape import TensorShape
-from stillflow.ops import DType
+from stillflow.ops import DType, Tensor, raw
 
 _FROM_SCOPE = (
     "dtype initializer regularizer reuse caching_device partitioner use_resource custom_getter constraint".split()  # noqa: SIM905
@@ -29,6 +30,7 @@ _FROM_SCOPE = (
 class VariableStore:
     def __init__(self) -> None:
         self._vars: dict[str, Any] = {}  # Programs reach for it by this name.
+        self._partitioned_vars: dict[str, PartitionedVariable] = {}
 
     def get_in_scope(self, scope: VariableScope, name: str, *args: Any, **kwargs: Any) -> Any:
         """Fills in the scope's defaults, and lets its custom getter have the last word."""
@@ -69,12 +71,17 @@ class VariableStore:
         aggregation: Any = VariableAggregation.NONE,
     ) -> Any:
         """The getter that custom getters are given. It takes the full name."""
+        dtype = dtypes.as_dtype(dtype or dtypes.float32).base_dtype
+        if TensorShape(shape).rank != 0 and (partitioner is not None or (reuse and name in self._partitioned_vars)):
+            return VariableStore._get_partitioned(**locals())
+        if f"{name}/part_0" in self._vars and name in self._partitioned_vars:
+            raise ValueError(
+                f"No partitioner was provided, but a partitioned version of the variable was found: {name}/part_0."
+            )
         from_value = initializer is not None and not callable(initializer)
         if from_value and shape is not None:
             raise ValueError("If initializer is a constant, do not specify shape.")
-        shape, dtype = TensorShape(shape), dtypes.as_dtype(dtype or dtypes.float32).base_dtype
-        if partitioner is not None and shape.rank != 0:
-            raise NotInStillflowError("partitioned variables")
+        shape = TensorShape(shape)
         if name in self._vars:
             return _shared(self._vars[name], name, shape, dtype, reuse)
         if reuse is True:
@@ -101,6 +108,34 @@ class VariableStore:
             if loss is not None:
                 add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
         return variable
+
+    def _get_partitioned(
+        self, name: str, shape: Any, dtype: DType, initializer: Any, partitioner: Any, reuse: Any, **options: Any
+    ) -> PartitionedVariable:
+        name = name.removesuffix("/")  # An empty name means the scope's own.
+        if name in self._vars:
+            raise ValueError(
+                f"A partitioner was provided, but an unpartitioned version of the variable was found: {name}."
+            )
+        shape = TensorShape(shape)
+        if initializer is not None and not callable(initializer):
+            initializer = convert_to_tensor(initializer, dtype)
+            shape = shape.merge_with(initializer.shape)
+        known = self._partitioned_vars.get(name)
+        if known is not None:
+            return _shared_in_parts(known, shape, dtype, partitioner, reuse)
+        if reuse is True:
+            raise ValueError(f"PartitionedVariable {name} does not exist, or was not created with tf.get_variable().")
+        if not shape.is_fully_defined():
+            raise ValueError(f"Shape of a new partitioned variable ({name}) must be fully defined, but was {shape}.")
+        partitions, parts = partitions_by(partitioner, shape, dtype), []
+        for index, info in enumerate(slices_of(name, shape.as_list(), partitions)):
+            start = functools.partial(_initial_part, initializer, info)
+            part = self.get(f"{name}/part_{index}", info.var_shape, dtype, start, reuse=reuse, **options)
+            part._set_save_slice_info(info)
+            parts.append(part)
+        known = self._partitioned_vars[name] = PartitionedVariable(name, shape.as_list(), dtype, parts, partitions)
+        return known
 
 
 _GET = inspect.signature(VariableStore.get)
@@ -134,14 +169,39 @@ def _shared(variable: Variable, name: str, shape: TensorShape, dtype: DType, reu
     return variable
 
 
-def _initial_function(name: str, initializer: Any, shape: TensorShape, dtype: DType) -> Callable[[], Any]:
+def _shared_in_parts(
+    variable: PartitionedVariable, shape: TensorShape, dtype: DType, partitioner: Any, reuse: Any
+) -> PartitionedVariable:
+    if not reuse:
+        raise ValueError(f"Partitioned variable with name {variable.name} already exists. Did you mean to set reuse?")
+    trying = f"Trying to reuse partitioned variable {variable.name}, but specified"
+    if not shape.is_compatible_with(variable.shape):
+        raise ValueError(f"{trying} shape {shape} and found shape {variable.shape}.")
+    if dtype is not variable.dtype:
+        raise ValueError(f"{trying} dtype {dtype.name} and found dtype {variable.dtype.name}.")
+    found = variable._get_partitions()
+    if partitioner is not None and (wanted := partitions_by(partitioner, variable.shape, dtype)) != found:
+        raise ValueError(f"{trying} partitions {wanted} and found partitions {found}.")
+    return variable
+
+
+def _initial_part(initializer: Any, info: SaveSliceInfo, shape: list[int], dtype: DType) -> Any:
+    if isinstance(initializer, Tensor):
+        return raw.Slice(initializer, info.var_offset, shape)
+    where = PartitionInfo(info.full_shape, info.var_offset)
+    return _initial_function(info.full_name, initializer, TensorShape(shape), dtype, where)()
+
+
+def _initial_function(
+    name: str, initializer: Any, shape: TensorShape, dtype: DType, where: PartitionInfo | None = None
+) -> Callable[[], Any]:
     if initializer is None:
         initializer = _default_initializer(name, dtype)
     if isinstance(initializer, type):
         initializer = initializer()
     signature = inspect.signature(initializer)
     if shape.is_fully_defined():
-        extra = {"partition_info": None} if "partition_info" in signature.parameters else {}
+        extra = {"partition_info": where} if "partition_info" in signature.parameters else {}
         return functools.partial(initializer, shape.as_list(), dtype=dtype, **extra)
     try:
         signature.bind()

@@ -6,13 +6,14 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from stillflow.api.tracking.trackable import Trackable, TrackableReference
 from stillflow.api.variables.open_scopes import VariableScope
 from stillflow.api.variables.scopes import Getter, variable_scope
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.scopes import get_collection, get_collection_ref
 
 
-class Template:
+class Template(Trackable):
     def __init__(
         self,
         name: str,
@@ -82,6 +83,11 @@ class Template:
     def non_trainable_variables(self) -> list[Any]:
         trainable = set(self.trainable_variables)
         return [variable for variable in self.global_variables if variable not in trainable]
+
+    @property
+    def _checkpoint_dependencies(self) -> list[TrackableReference]:
+        scope = self.variable_scope_name or ""
+        return [TrackableReference(each.op.name.removeprefix(scope), each) for each in self.variables]
 
     weights, trainable_weights, non_trainable_weights = variables, trainable_variables, non_trainable_variables
 

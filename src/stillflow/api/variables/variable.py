@@ -8,7 +8,9 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from stillflow.api.control_flow.branches import cond
+from stillflow.api.tracking.trackable import VARIABLE_VALUE_KEY, Trackable
 from stillflow.api.variables.initial_values import SafeValues
+from stillflow.api.variables.slice_info import SaveSliceInfo
 from stillflow.graph.composites import IndexedSlices
 from stillflow.graph.conversion import convert_to_tensor, register_tensor_conversion_function
 from stillflow.graph.errors import NotInStillflowError
@@ -44,11 +46,12 @@ class _ChoosesKind(type):
         return create_variable(*args, **kwargs)
 
 
-class Variable(Operand, metaclass=_ChoosesKind):
+class Variable(Operand, Trackable, metaclass=_ChoosesKind):
     """A tensor that keeps its value between the runs of a session."""
 
     _is_resource = False
-    _save_slice_info = None
+    _save_slice_info: Any = None
+    SaveSliceInfo = SaveSliceInfo
 
     def __init__(
         self,
@@ -164,6 +167,15 @@ class Variable(Operand, metaclass=_ChoosesKind):
     def aggregation(self) -> VariableAggregation:
         return self._aggregation
 
+    def _set_save_slice_info(self, save_slice_info: Any) -> None:
+        self._save_slice_info = save_slice_info
+
+    def _get_save_slice_info(self) -> Any:
+        return self._save_slice_info
+
+    def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:
+        return {VARIABLE_VALUE_KEY: self}
+
     def experimental_ref(self) -> _Reference:
         return _Reference(self)
 
@@ -182,6 +194,7 @@ class Variable(Operand, metaclass=_ChoosesKind):
             initializer_name=relative(self.initializer),
             snapshot_name=relative(self._snapshot),
             initial_value_name=relative(self._initial_value),
+            save_slice_info_def=self._save_slice_info and self._save_slice_info.to_proto(export_scope),
             is_resource=self._is_resource,
             trainable=bool(self.trainable),
             synchronization=self.synchronization.value,

@@ -6,12 +6,8 @@ import os
 from stillflow.compat.detection.clues import Place, PythonClue, ReleaseClue
 from stillflow.compat.detection.python_choice import PythonChoice
 from stillflow.compat.detection.release_choice import ReleaseChoice
+from stillflow.formats.terminal import printable
 from stillflow.graph.releases import ALL, Release, text
-
-
-def printable(words: str) -> str:
-    """Keeps a file's name or content from breaking the line or steering the terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in words)
 
 
 def place(where: Place, root: str) -> str:

@@ -5,6 +5,9 @@ from stillflow.compat.rows import Row
 _TRAIN = "train python.training.training"
 _SAVER = "python.training.saver"
 _SUMMARY = "summary python.summary.summary"
+_UTILS = "python.training.checkpoint_utils"
+_EVALUATION = "contrib.training contrib.training.python.training.evaluation"
+_HPARAM = "contrib.training.python.training.hparam"
 
 ROWS = [
     Row("api.saving.saver", into=f"{_TRAIN} {_SAVER}", names="Saver"),
@@ -14,6 +17,26 @@ ROWS = [
         names="""latest_checkpoint get_checkpoint_state update_checkpoint_state generate_checkpoint_state_proto
         checkpoint_exists get_checkpoint_mtimes remove_checkpoint""",
     ),
+    Row("api.saving.saver_ops", into=_SAVER, names="BaseSaverBuilder BulkSaverBuilder"),
+    Row(
+        "api.saving.saveables",
+        into="python.training.saving.saveable_object python.training.saveable_object",
+        names="SaveSpec SaveableObject",
+    ),
+    Row(
+        "api.saving.saveables",
+        into="python.training.saving.saveable_object_util",
+        names="""op_list_to_dict saveable_objects_for_op validate_and_slice_inputs
+        ReferenceVariableSaveable=VariableSaveable ResourceVariableSaveable=VariableSaveable""",
+    ),
+    Row("api.saving.state", into="python.training.checkpoint_management", names="meta_graph_filename=meta_path"),
+    Row("api.saving.state", into=f"{_TRAIN} {_UTILS} {_EVALUATION}", names="checkpoints_iterator"),
+    Row("api.saving.state", into=f"{_UTILS} {_EVALUATION}", names="wait_for_new_checkpoint"),
+    Row("api.saving.warm_starts", into=f"{_TRAIN} {_UTILS}", names="init_from_checkpoint"),
+    Row("api.saving.warm_starts", into="contrib.framework", names="init_from_checkpoint=contrib_init_from_checkpoint"),
+    Row("api.saving.warm_starts", into=f"{_TRAIN} python.training.warm_starting_util", names="warm_start VocabInfo"),
+    Row("api.train.hparams", into=f"contrib.training {_HPARAM}", names="HParams parse_values"),
+    Row("formats.messages", into=f"contrib.training {_HPARAM}_pb2", names="HParamDef"),
     Row("api.saving.reading", into=f"{_TRAIN} python.pywrap_tensorflow", names="NewCheckpointReader=CheckpointReader"),
     Row(
         "api.saving.reading",
@@ -34,6 +57,9 @@ ROWS = [
         names="TFRecordCompressionType TFRecordOptions TFRecordWriter tf_record_iterator",
     ),
     Row("api.summary.summaries", into=_SUMMARY, names="scalar histogram image audio merge merge_all"),
+    Row("api.summary.summaries", into=_SUMMARY, names="text tensor_summary get_summary_description"),
+    Row("api.summary.summaries", into="python.ops.summary_op_util", names="summary_scope collect"),
+    Row("api.saving.printing", into="python.tools.inspect_checkpoint", names="print_tensors_in_checkpoint_file main"),
     Row(
         "api.summary.summaries",
         into="tf contrib.deprecated python.ops.logging_ops",

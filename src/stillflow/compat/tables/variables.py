@@ -46,6 +46,14 @@ ROWS = [
         into=f"tf {_SCOPE}",
         names="variable_scope variable_op_scope get_variable get_local_variable no_regularizer",
     ),
+    Row("api.variables.partitioned", into=_VARIABLES, names="PartitionedVariable"),
+    Row("api.variables.slice_info", into=_SCOPE, names="_PartitionInfo=PartitionInfo"),
+    Row(
+        "api.variables.partitioners",
+        into="tf python.ops.partitioned_variables",
+        names="""fixed_size_partitioner min_max_variable_partitioner variable_axis_size_partitioner
+        create_partitioned_variables""",
+    ),
     Row("api.variables.store", into=_SCOPE, names="_get_default_variable_store=default_store"),
     Row("api.variables.templates", into="tf python.ops.template", names="make_template"),
     Row("api.variables.templates", into="python.ops.template", names="Template"),

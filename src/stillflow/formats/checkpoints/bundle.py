@@ -22,19 +22,24 @@ from stillflow.graph import dtypes
 from stillflow.graph.errors import NotInStillflowError
 
 
+@functools.lru_cache(maxsize=2)  # A graph may have a restore op for each variable.
+def _parse_index(index: bytes) -> tuple[Any, dict[bytes, Any]]:
+    table = decode_table(index)
+    if b"" not in table:
+        raise ValueError("it has no header")
+    header = messages.BundleHeaderProto.FromString(table.pop(b""))
+    return header, {key: messages.BundleEntryProto.FromString(value) for key, value in table.items()}
+
+
 class Bundle:
     def __init__(self, prefix: str) -> None:
         self.prefix, self.path = prefix, index_path(prefix)
         with reading(self.path):
-            table = decode_table(Path(self.path).read_bytes())
-            if b"" not in table:
-                raise ValueError("it has no header")
-            header = messages.BundleHeaderProto.FromString(table.pop(b""))
-            self.entries = {key: messages.BundleEntryProto.FromString(value) for key, value in table.items()}
+            header, self.entries = _parse_index(Path(self.path).read_bytes())
         if header.endianness != header.LITTLE:
             raise NotInStillflowError(f"big-endian checkpoints such as {self.prefix}")
         check_version(header.version, prefix)
-        self._shards = header.num_shards
+        self.shards = header.num_shards
 
     def parts(self, name: str, key: bytes, dtype: dtypes.DType, wanted: Slice) -> list[Part]:
         found = [(part, entry) for part, entry in self._slices(key) if part.overlap(wanted)]
@@ -58,17 +63,17 @@ class Bundle:
         for entry in entries:
             count = math.prod(shape_of(entry))
             fits = entry.size >= count if dtype is dtypes.string else entry.size == count * dtype.size
-            if not fits or entry.offset < 0 or not 0 <= entry.shard_id < self._shards:
+            if not fits or entry.offset < 0 or not 0 <= entry.shard_id < self.shards:
                 raise ValueError("its entry has an impossible size or place")
             claimed[entry.shard_id] += entry.size
-            path = data_path(self.prefix, entry.shard_id, self._shards)
+            path = data_path(self.prefix, entry.shard_id, self.shards)
             with reading(path, name):
                 size, needed = os.path.getsize(path), max(entry.offset + entry.size, claimed[entry.shard_id])
                 if size < needed:
                     raise ValueError(f"it is cut short, with {size} bytes where {needed} are needed")
 
     def _load(self, name: str, dtype: dtypes.DType, entry: Any) -> np.ndarray:
-        path, shape = data_path(self.prefix, entry.shard_id, self._shards), shape_of(entry)
+        path, shape = data_path(self.prefix, entry.shard_id, self.shards), shape_of(entry)
         raw = np.empty(entry.size, np.uint8)
         with reading(path, name), open(path, "rb") as file:
             file.seek(entry.offset)

@@ -9,9 +9,11 @@ from contextlib import suppress
 
 from stillflow.formats.atomic import PathLike
 from stillflow.formats.table import MAGIC
-from stillflow.graph.errors import file_errors
+from stillflow.graph.errors import OpError, file_errors
 
 DATA_SUFFIX = re.compile(r"\.data-\d{5}-of-\d{5}")
+SHARD_SUFFIX = re.compile(r"-[\d?]{5}(-of-\d{5})$")
+_V1_NAME = re.compile(r"ckpt|model|checkpoint|-\d+$")
 
 
 def index_path(prefix: str) -> str:
@@ -45,6 +47,19 @@ def checkpoint_exists(prefix: PathLike) -> bool:
     """Whether there is a checkpoint of either version."""
     prefix = os.fspath(prefix)
     return os.path.isfile(index_path(prefix)) or any(map(_is_table, v1_paths(prefix)))
+
+
+def checkpoints_in(folder: str) -> list[str]:
+    """The prefixes of the folder's checkpoints, oldest first. Only a name that suggests V1 gets a file opened."""
+    times = {}
+    with suppress(OSError), os.scandir(folder or os.curdir) as entries:
+        for entry in entries:
+            with suppress(OSError, OpError):
+                if entry.name.endswith(".index"):
+                    times[entry.name.removesuffix(".index")] = entry.stat().st_mtime
+                elif _V1_NAME.search(entry.name) and entry.is_file() and _is_table(entry.path):
+                    times[SHARD_SUFFIX.sub(r"-?????\1", entry.name)] = entry.stat().st_mtime
+    return [os.path.join(folder, name) for name in sorted(times, key=lambda name: (times[name], name))]
 
 
 def remove_checkpoint(prefix: PathLike) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from stillflow.formats.atomic import PathLike
 from stillflow.formats.checkpoints.bundle import Bundle
 from stillflow.formats.checkpoints.files import index_path, v1_paths
-from stillflow.formats.checkpoints.single_file import SingleFiles
+from stillflow.formats.checkpoints.single_file import SingleFiles, open_single_files
 from stillflow.formats.checkpoints.slices import Slice
 from stillflow.formats.checkpoints.stored import Part, reading, shape_of
 from stillflow.graph import dtypes
@@ -27,7 +27,7 @@ class CheckpointReader:
         if os.path.exists(index := index_path(self.prefix)):
             self._stored = Bundle(self.prefix)
         elif paths := v1_paths(self.prefix):
-            self._stored = SingleFiles(self.prefix, paths)
+            self._stored = open_single_files(self.prefix, paths)
         else:
             raise NotFoundError.of(f"Failed to find any matching files for {self.prefix}: there is no {index}")
 

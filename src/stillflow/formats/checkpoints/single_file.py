@@ -6,9 +6,8 @@ import functools
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from stillflow.formats import atomic, messages
 from stillflow.formats.checkpoints.files import remove_checkpoint
 from stillflow.formats.checkpoints.slices import Slice
 from stillflow.formats.checkpoints.stored import VERSION, Part, Saved, check_version, checked, reading, shape_of
-from stillflow.formats.table import decode_table, encode_table
+from stillflow.formats.table import Handle, encode_table, read_block, read_blocks
 from stillflow.formats.tensors import dtype_of, list_values, listed_values, to_shape_proto
 from stillflow.graph.dtypes import DType
 from stillflow.graph.errors import file_errors, invalid
@@ -25,22 +24,34 @@ from stillflow.graph.shapes import Shape
 _LARGEST_MESSAGE = 2**31 - 2**16  # protobuf's limit, with room for the name
 
 
+def open_single_files(pattern: str, paths: list[str]) -> SingleFiles:
+    with file_errors(pattern):
+        stamps = [(each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in map(os.stat, paths)]
+    return _scanned(pattern, tuple(paths), tuple(stamps))
+
+
+@functools.lru_cache(maxsize=2)  # A graph may have a restore op for each variable.
+def _scanned(pattern: str, paths: tuple[str, ...], stamps: Hashable) -> SingleFiles:
+    return SingleFiles(pattern, paths)
+
+
 class SingleFiles:
-    """The shards of a checkpoint, all in memory, since a table has no index of where a tensor lies."""
+    """The shards of a checkpoint. They are read through once, to learn in which block each slice lies."""
 
     def __init__(self, pattern: str, paths: Iterable[str]) -> None:
         self.path = pattern
         self.entries: dict[bytes, Any] = {}  # as in a V2 index, with the type and the shape alone
-        self._slices: defaultdict[bytes, list[tuple[Slice, bytes]]] = defaultdict(list)
+        self._slices: defaultdict[bytes, list[tuple[Slice, str, Handle]]] = defaultdict(list)
         for path in paths:
-            with reading(path):
-                self._add(path, decode_table(Path(path).read_bytes()))
+            with reading(path), open(path, "rb") as file:
+                self._add(path, file)
         self.entries = dict(sorted(self.entries.items()))
 
-    def _add(self, path: str, table: dict[bytes, bytes]) -> None:
-        if b"" not in table:
+    def _add(self, path: str, file: BinaryIO) -> None:
+        places = {key: (handle, len(value)) for handle, block in read_blocks(file) for key, value in block.items()}
+        if b"" not in places:
             raise ValueError("it has no list of tensors")
-        listing = messages.SavedTensorSlices.FromString(table.pop(b"")).meta
+        listing = messages.SavedTensorSlices.FromString(read_block(file, places[b""][0])[b""]).meta
         check_version(listing.versions, path)
         for tensor in listing.tensor:
             key, entry = tensor.name.encode(), messages.BundleEntryProto(dtype=tensor.type, shape=tensor.shape)
@@ -50,21 +61,24 @@ class SingleFiles:
             for proto in tensor.slice:
                 part = Slice.from_proto(shape, proto)
                 # Taking it out refuses a slice that is listed twice, which would count its bytes twice.
-                stored = table.pop(part.key(key), None)
-                if stored is None:
+                handle, size = places.pop(part.key(key), (None, 0))
+                if handle is None:
                     raise ValueError(f"it lacks the slice {list(part.extents)} of {tensor.name!r}")
-                if len(stored) < math.prod(part.shape):  # A value takes a byte at least.
+                if size < math.prod(part.shape):  # A value takes a byte at least.
                     raise ValueError(f"it has too few bytes for {tensor.name!r}, of shape {list(shape)}")
-                self._slices[key].append((part, stored))
+                self._slices[key].append((part, path, handle))
 
     def parts(self, name: str, key: bytes, dtype: DType, wanted: Slice) -> list[Part]:
-        slices = self._slices.get(key, ())
         return [
-            (part, functools.partial(_load, stored, dtype, part)) for part, stored in slices if part.overlap(wanted)
+            (part, functools.partial(_load, path, handle, key, dtype, part))
+            for part, path, handle in self._slices.get(key, ())
+            if part.overlap(wanted)
         ]
 
 
-def _load(stored: bytes, dtype: DType, part: Slice) -> np.ndarray:
+def _load(path: str, handle: Handle, key: bytes, dtype: DType, part: Slice) -> np.ndarray:
+    with open(path, "rb") as file:
+        stored = read_block(file, handle).get(part.key(key), b"")
     values = listed_values(messages.SavedTensorSlices.FromString(stored).data.data, dtype)
     if len(values) != math.prod(part.shape):
         raise ValueError(f"it has {len(values)} values for a slice of shape {list(part.shape)}")

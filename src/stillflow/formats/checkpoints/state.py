@@ -9,6 +9,7 @@ from google.protobuf import text_format
 
 from stillflow.formats import messages
 from stillflow.formats.atomic import PathLike, write_atomically
+from stillflow.formats.downloads import mistaken_download
 from stillflow.graph.errors import DataLossError, file_errors
 
 
@@ -25,4 +26,6 @@ def read_state(path: PathLike) -> Any:
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (text_format.ParseError, UnicodeError) as error:
-            raise DataLossError.of(f"{path} is not a checkpoint state file: {error}") from None
+            raise DataLossError.of(
+                f"{path} is not a checkpoint state file: {mistaken_download(path) or error}"
+            ) from None

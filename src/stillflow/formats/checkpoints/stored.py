@@ -10,6 +10,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from stillflow.formats.checkpoints.slices import Slice
+from stillflow.formats.downloads import mistaken_download
 from stillflow.graph.errors import DataLossError, NotInStillflowError, file_errors, invalid
 
 # A name, a value and perhaps which slice of a larger tensor that is.
@@ -51,4 +52,5 @@ def reading(path: str, name: str | None = None) -> Iterator[None]:
             yield
     except (ValueError, DecodeError) as error:
         what = path if name is None else f"{name!r} from {path}"
-        raise DataLossError.of(f"Unable to read {what}: {error}") from None
+        cause = mistaken_download(path) or f"{error}. If it was downloaded or copied, fetch it again"
+        raise DataLossError.of(f"Unable to read {what}: {cause}") from None

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import os
 import shutil
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, BinaryIO
 
 from stillflow.formats import atomic, messages
+from stillflow.formats.checkpoints.bundle import Bundle
 from stillflow.formats.checkpoints.files import DATA_SUFFIX, data_path, files_with_suffix, index_path
 from stillflow.formats.checkpoints.stored import VERSION, Saved, checked
 from stillflow.formats.checkpoints.values import write_values
@@ -24,41 +26,82 @@ def write_checkpoint(prefix: atomic.PathLike, tensors: Iterable[Saved]) -> None:
 
     A third item, unless empty, says which part of a larger tensor the array is, as in "7 2 3,4:-".
     """
-    prefix = os.fspath(prefix)
+    with _replacing(os.fspath(prefix)) as temporary:
+        data = temporary()
+        with atomic.synced_file(data) as file:
+            entries = _write_data(file, tensors)
+        _install(os.fspath(prefix), [data], entries, temporary)
+
+
+def merge_checkpoints(sources: Iterable[str], prefix: str, delete_folders: bool) -> None:
+    """Makes the sources the shards of one checkpoint, by moving their data files."""
+    bundles, data = list(map(Bundle, sources)), []  # type: ignore[var-annotated]
+    entries: dict[bytes, Any] = {}
+    for bundle in bundles:
+        for key, stored in bundle.entries.items():
+            entry = copy.deepcopy(stored)
+            entry.shard_id += 0 if entry.slices else len(data)
+            if (whole := entries.setdefault(key, entry)) is not entry:
+                if not (whole.slices and entry.slices and _agree(whole, entry)):
+                    raise invalid(
+                        f"Duplicate tensor keyed by {key!r} encountered, when merging prefix: {bundle.prefix}"
+                    )
+                whole.slices.extend(entry.slices)
+        for shard in range(bundle.shards):
+            data.append(data_path(bundle.prefix, shard, bundle.shards))
+            with file_errors(data[-1]):
+                os.stat(data[-1])
+    with _replacing(prefix) as temporary:
+        _install(prefix, data, entries, temporary)
+    for bundle in bundles:
+        if bundle.prefix != prefix:
+            atomic.discard(bundle.path)
+        if delete_folders:
+            with suppress(OSError):  # It may hold other files.
+                os.rmdir(os.path.dirname(bundle.prefix))
+
+
+@contextmanager
+def _replacing(prefix: str) -> Iterator[Callable[[], str]]:
+    """Takes the folder's lock, and gives a source of temporary names."""
     folder = os.path.dirname(prefix) or os.curdir
     with file_errors(prefix), ExitStack() as stack:
         os.makedirs(folder, exist_ok=True)
         stack.enter_context(atomic.folder_lock(folder))
         for left_by_a_crash in files_with_suffix(prefix, atomic.TEMPORARY_SUFFIX):
             atomic.discard(left_by_a_crash)
-        old_data = files_with_suffix(prefix, DATA_SUFFIX)
-
-        # Every byte is on the disk before the first rename, so a full disk changes nothing.
-        data, index, spare_data, spare_index = (stack.enter_context(atomic.temporary_beside(prefix)) for _ in range(4))
-        with atomic.synced_file(data) as file:
-            entries = _write_data(file, tensors)
-        _write_index(index, entries, shards=1)
-        if os.path.exists(index_path(prefix)):
-            # The old index must never meet new data. So the first commit uses a name that it cannot refer to.
-            shards = next(count for count in itertools.count(2) if data_path(prefix, 0, count) not in old_data)
-            _write_index(spare_index, entries, shards)
-            _link_or_copy(data, spare_data)
-            _commit(prefix, spare_data, spare_index, shards)
-            old_data.append(data_path(prefix, 0, shards))
-        _commit(prefix, data, index, shards=1)
-        for path in old_data:
-            if path != data_path(prefix, 0, 1):
-                atomic.discard(path)
+        yield lambda: stack.enter_context(atomic.temporary_beside(prefix))
 
 
-def _commit(prefix: str, data: str, index: str, shards: int) -> None:
+def _install(prefix: str, data: list[str], entries: dict[bytes, Any], temporary: Callable[[], str]) -> None:
+    """Every byte is on the disk before the first rename, so a full disk changes nothing."""
+    old_data, index = files_with_suffix(prefix, DATA_SUFFIX), temporary()
+    _write_index(index, entries, len(data))
+    if os.path.exists(index_path(prefix)):
+        # The old index must never meet new data. So the first commit uses names that it cannot refer to.
+        used = {path[-5:] for path in old_data}
+        shards = next(count for count in itertools.count(len(data) + 1) if f"{count:05}" not in used)
+        spare_data, spare_index = [temporary() for _ in data], temporary()
+        _write_index(spare_index, entries, shards)
+        for source, spare in zip(data, spare_data):
+            _link_or_copy(source, spare)
+        old_data += _commit(prefix, spare_data, spare_index, shards)
+    for path in set(old_data) - set(_commit(prefix, data, index, len(data))):
+        atomic.discard(path)
+
+
+def _commit(prefix: str, data: list[str], index: str, shards: int) -> list[str]:
+    targets = [data_path(prefix, shard, shards) for shard in range(len(data))]
     try:
-        atomic.rename(data, data_path(prefix, 0, shards))
+        for source, target in zip(data, targets):
+            atomic.rename(source, target)
         atomic.rename(index, index_path(prefix))
     finally:
         # Only the disk knows whether an interrupt came before or after the index was renamed.
         if os.path.exists(index):
-            atomic.discard(data_path(prefix, 0, shards))
+            for target in targets:
+                atomic.discard(target)
+    return targets
 
 
 def _link_or_copy(source: str, target: str) -> None:

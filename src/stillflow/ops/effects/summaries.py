@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -94,3 +95,40 @@ class MergeSummary(SummaryOp):
                 raise invalid(f"Duplicate tag {value.tag} found in summary inputs")
             tags.add(value.tag)
         return serialized(merged)
+
+
+def _tensor_summary(tensor: Array, **fields: Any) -> Array:
+    from stillflow.formats.tensors import to_tensor_proto
+
+    proto, summary = to_tensor_proto(np.asarray(tensor)), new_summary()
+    if tensor.dtype != object:  # TensorBoard's plugins expect the raw bytes.
+        proto = type(proto)(dtype=proto.dtype, tensor_shape=proto.tensor_shape, tensor_content=tensor.tobytes())
+    summary.value.add(tensor=proto, **fields)
+    return serialized(summary)
+
+
+@op("tensor: T", "summary: string", differentiable=False, on="numpy")
+class TensorSummary(SummaryOp):
+    description: str = ""
+    labels: Sequence[str] = ()
+    display_name: str = ""
+
+    def kernel(self, xp: Namespace, tensor: Array) -> Array:
+        return _tensor_summary(tensor, node_name=self.node_name)
+
+
+@op("tag: string, tensor: T, serialized_summary_metadata: string", "summary: string", differentiable=False, on="numpy")
+class TensorSummaryV2(SummaryOp):
+    def kernel(self, xp: Namespace, tag: Array, tensor: Array, metadata: Array) -> Array:
+        from google.protobuf.message import DecodeError
+
+        from stillflow.formats import messages
+
+        if tag.ndim or metadata.ndim:
+            raise invalid("tag must be scalar, and so must the metadata")
+        try:
+            return _tensor_summary(
+                tensor, tag=tag.item(), metadata=messages.SummaryMetadata.FromString(metadata.item())
+            )
+        except DecodeError:
+            raise invalid("Could not parse the summary metadata") from None
