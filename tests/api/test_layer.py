@@ -65,6 +65,6 @@ def test_a_frozen_layer_trains_nothing():
     assert layer.variables == [layer.gain, layer.calls]
 
 
-def test_an_argument_that_is_lacking_is_refused():
-    with pytest.raises(NotImplementedError, match="weights"):
-        ScaledBy2D(weights=[1])
+def test_an_unknown_argument_is_refused():
+    with pytest.raises(TypeError, match="Keyword argument not understood.*colour"):
+        ScaledBy2D(colour=1)

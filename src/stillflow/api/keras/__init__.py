@@ -1,0 +1,1 @@
+"""`tf.keras`. Its layers hold the arithmetic that `tf.layers` and slim also use."""
