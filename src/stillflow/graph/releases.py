@@ -51,8 +51,10 @@ class Change(enum.Enum):
     `if Change.FLOORED_INTEGER_DIVISION:` is true when the program's release has the new behaviour.
     """
 
+    UNDISTORTED_UNIGRAMS = (0, 6), "fixed_unigram_candidate_sampler's distortion is 1 by default, not 0"
     LAST_RNN_STATE_ONLY = (0, 7), "rnn and the decoders return the last state, not one for each step"
     LSTM_SHARDS_ARE_ROWS = (0, 7), "an LSTMCell's sharded weights are cut by rows, not by columns"
+    BRIGHTNESS_ON_UNIT_SCALE = (0, 7), "adjust_brightness takes its delta on a scale of 0 to 1, also for integers"
     TENSOR_IS_NO_BOOL = (0, 8), "`if tensor:` raises"
     STRICT_FEED_SHAPES = (0, 8), "a feed must fit the static shape"
     BIDIRECTIONAL_STATES = (0, 8), "bidirectional_rnn returns both final states beside the outputs"
@@ -75,18 +77,26 @@ class Change(enum.Enum):
     SEQUENCE_LOSS_LABELS_FIRST = (1, 0), "a softmax_loss_function takes the labels before the logits"
     STATIC_SPARSE_SHAPE = (1, 0), "a SparseTensor's `shape` is static, and the tensor is `dense_shape`"
     LONGER_ERROR_PHRASES = (1, 0), "errors about nested structures and iteration are worded differently"
+    FAST_JPEG = (1, 0), "decode_jpeg uses the fast inverse transform, not the accurate one"
+    CONFUSION_ROWS_ARE_LABELS = (1, 0), "a confusion matrix has a row for each label, not for each prediction"
     WITH_CLOSES_SESSION = (1, 0), "leaving a session's `with` block closes it"
     SHUFFLED_MNIST = (1, 1), "MNIST's next_batch shuffles the first epoch, and a batch may span two"
     RECURRENT_DROPOUT = (1, 1), "DropoutWrapper takes state_keep_prob where seed was, and varies its seed by use"
     SEQUENCE_LOSS_KEYWORDS = (1, 2), "a softmax_loss_function is called with keywords"
     KERNEL_AND_BIAS_NAMES = (1, 2), "RNN variables are `kernel` and `bias`"
     CELLS_ARE_LAYERS = (1, 2), "a cell keeps the variables of its first call, and takes no input_size"
+    TAGGED_TENSOR_SUMMARIES = (1, 3), "a tensor summary has a tag and metadata, not the name of its node"
+    CTC_CAN_IGNORE_LONG_LABELS = (1, 3), "ctc_loss takes ignore_longer_outputs_than_inputs where time_major was"
     DROPOUT_SPARES_LSTM_MEMORY = (1, 4), "DropoutWrapper leaves an LSTM's memory alone"
+    FUSED_BATCH_NORM = (1, 4), "batch norm is fused by default, which makes its moving variance unbiased"
     CELLS_BUILD_WEIGHTS = (1, 5), "the stock cells make their variables in `build`, not in `call`"
     ABSL_FLAGS = (1, 5), "tf.flags is absl's, and checks names and types"
     NUMBER_TIMES_DIMENSION = (1, 8), "a number can stand to the left of a Dimension"
     UNIFORM_ORTHOGONAL = (1, 8), "the orthogonal initialiser draws uniformly"
     NO_INTEGER_GRADIENTS = (1, 9), "integer tensors have no gradients"
+    ADJUSTED_IMAGES_KEEP_DTYPE = (1, 15), "per_image_standardization and adjust_gamma return the image's dtype"
+    CONV2D_TAKES_IMAGES_ONLY = (1, 9), "slim's conv2d is no longer `convolution`, which takes any rank"
+    NARROW_KERAS_INITIALIZERS = (1, 11), "Keras's random initialisers have a spread of 0.05, not 1"
     CONSTANT_ASSERTIONS_FAIL_EARLY = (1, 15), "a failing comparison of constants raises while the graph is built"
 
     def __bool__(self) -> bool:
@@ -114,7 +124,12 @@ class Change(enum.Enum):
 
 # The changes after which old code still runs, and computes something else.
 _SILENT = {
+    Change.UNDISTORTED_UNIGRAMS,
+    Change.CTC_CAN_IGNORE_LONG_LABELS,
     Change.LAST_RNN_STATE_ONLY,
+    Change.BRIGHTNESS_ON_UNIT_SCALE,
+    Change.ADJUSTED_IMAGES_KEEP_DTYPE,
+    Change.CONFUSION_ROWS_ARE_LABELS,
     Change.TUPLE_RNN_STATE,
     Change.ROUND_TO_EVEN,
     Change.SVD_FULL_MATRICES_FIRST,
@@ -129,6 +144,7 @@ _SILENT = {
     Change.DROPOUT_SPARES_LSTM_MEMORY,
     Change.UNIFORM_ORTHOGONAL,
     Change.NO_INTEGER_GRADIENTS,
+    Change.NARROW_KERAS_INITIALIZERS,
 }
 
 
