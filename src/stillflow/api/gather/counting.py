@@ -6,7 +6,6 @@ from stillflow.graph import dtypes
 from stillflow.graph.conversion import constant, convert_to_tensor
 from stillflow.graph.scopes import name_scope
 from stillflow.ops import Tensor, raw
-from stillflow.ops.gradient_helpers import shape_of
 
 
 def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Any:
@@ -55,23 +54,3 @@ def histogram_fixed_width_bins(
         fractions = (values - value_range[0]) / (value_range[1] - value_range[0])
         count = raw.Cast(convert_to_tensor(nbins, dtypes.int32, "nbins"), DstT=fractions.dtype)
         return raw.Cast(raw.Maximum(raw.Minimum(raw.Floor(count * fractions), count - 1), 0), DstT=dtypes.int32)
-
-
-def confusion_matrix(
-    labels: Any,
-    predictions: Any,
-    num_classes: Any = None,
-    dtype: Any = dtypes.int32,
-    name: str | None = None,
-    weights: Any = None,
-) -> Tensor:
-    """A row for each label and a column for each prediction."""
-    with name_scope(name, "confusion_matrix", [labels, predictions, num_classes, weights]):
-        rows, columns = (raw.Reshape(raw.Cast(each, DstT=dtypes.int64), [-1]) for each in (labels, predictions))
-        cells = raw.Pack([rows, columns], axis=1)
-        size = _one_past_largest(cells) if num_classes is None else raw.Cast(num_classes, DstT=dtypes.int64)
-        if weights is None:
-            amounts = raw.Fill(shape_of(rows), constant(1, dtype))
-        else:
-            amounts = raw.Reshape(raw.Cast(weights, DstT=dtype), [-1])
-        return raw.ScatterNd(cells, amounts, [size, size])

@@ -10,7 +10,8 @@ from stillflow.api.random.seeds import seed_attrs
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
-from stillflow.ops import Tensor, raw
+from stillflow.ops import Spec, Tensor, raw
+from stillflow.ops.gradient_helpers import shape_of
 
 Draw = Callable[..., Tensor]
 
@@ -87,9 +88,10 @@ def random_shuffle(value: Any, seed: int | None = None, name: str | None = None)
 def random_crop(value: Any, size: Any, seed: int | None = None, name: str | None = None) -> Tensor:
     with name_scope(name, "random_crop", [value, size]) as scope:
         value, size = convert_to_tensor(value, name="value"), convert_to_tensor(size, dtypes.int32, "size")
-        shape = raw.Shape(value)
-        fits = raw.Assert(raw.All(shape >= size, [0]), ["Need value.shape >= size, got ", shape, size], summarize=1000)
-        with value.graph.control_dependencies([fits]):
+        shape = shape_of(value)
+        fits = raw.All(shape >= size, [0])
+        data = ["Need value.shape >= size, got ", shape, size]
+        with value.graph.control_dependencies([] if Spec(fits).value else [raw.Assert(fits, data, summarize=1000)]):
             choices = shape - size + 1
         offset = random_uniform(raw.Shape(shape), 0, dtypes.int32.max, dtypes.int32, seed) % choices
         return raw.Slice(value, offset, size, name=scope)

@@ -50,7 +50,6 @@ ROWS = [
     Row("api.gather.sorting", into="tf python.ops.array_ops", names="searchsorted"),
     Row("api.gather.counting", into=f"tf {_ARRAY}", names="unique unique_with_counts"),
     Row("api.gather.counting", into=f"tf math {_MATH}", names="bincount"),
-    Row("api.gather.counting", into="tf math python.ops.confusion_matrix", names="confusion_matrix"),
     Row(
         "api.gather.counting",
         into="tf python.ops.histogram_ops",

@@ -13,7 +13,6 @@ ROWS = [
         into=f"tf {_INTERNAL}",
         names="random_uniform random_normal random_shuffle random_crop random_gamma random_poisson",
     ),
-    Row(_SAMPLING, into="image", names="random_crop"),
     Row(
         _SAMPLING,
         into="random",

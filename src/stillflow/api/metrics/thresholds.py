@@ -1,0 +1,140 @@
+"""Metrics of probabilities, each of which counts as true at the thresholds that it exceeds."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from stillflow.api.array.casts import cast
+from stillflow.api.assertions.values import assert_greater_equal, assert_less_equal
+from stillflow.api.losses.weights import squeeze_or_expand
+from stillflow.api.math.reductions import reduce_sum
+from stillflow.api.metrics.binary import OUTCOMES
+from stillflow.api.metrics.state import Metric, Names, derived, published, running_total, snapshot, weighted
+from stillflow.api.variables.scopes import variable_scope
+from stillflow.graph import dtypes
+from stillflow.graph.conversion import convert_to_tensor
+from stillflow.graph.scopes import control_dependencies
+from stillflow.ops import Tensor, raw
+
+EPSILON = 1e-7
+
+
+def checked_probabilities(predictions: Any) -> Tensor:
+    predictions, message = convert_to_tensor(predictions), "predictions must be in [0, 1]"
+    low, high = (cast(limit, predictions.dtype) for limit in (0.0, 1.0))
+    checks = [
+        assert_greater_equal(predictions, low, message=message),
+        assert_less_equal(predictions, high, message=message),
+    ]
+    with control_dependencies(checks):
+        return raw.Identity(predictions)
+
+
+def tallies(
+    labels: Any, predictions: Any, thresholds: Sequence[float], weights: Any, outcomes: Iterable[str] = OUTCOMES
+) -> list[Metric]:
+    """For each outcome, its running count at each threshold."""
+    predictions = cast(checked_probabilities(predictions), dtypes.float32)
+    predictions, labels, weights = squeeze_or_expand(predictions, cast(labels, dtypes.bool), weights)
+    above = raw.Reshape(predictions, [1, -1]) > raw.Reshape(cast(list(thresholds), dtypes.float32), [-1, 1])
+    totals = []
+    for outcome in outcomes:
+        label, prediction = OUTCOMES[outcome]
+        amounts = weighted(cast(labels if label else ~labels, dtypes.float32), weights)
+        counts = reduce_sum(cast(above if prediction else ~above, dtypes.float32) * raw.Reshape(amounts, [1, -1]), 1)
+        totals.append(running_total(outcome, counts, [len(thresholds)]))
+    return totals
+
+
+def fraction(part: Tensor, rest: Tensor) -> Tensor:
+    return part / (part + rest + EPSILON)
+
+
+def shares(outcome: str, rest: str, labels: Any, predictions: Any, thresholds: Sequence[float], weights: Any) -> Metric:
+    """At each threshold, how often the first of two outcomes came about."""
+    order = [each for each in OUTCOMES if each in (outcome, rest)]
+    totals = dict(zip(order, tallies(labels, predictions, thresholds, weights, order)))
+    return derived(fraction, totals[outcome], totals[rest])
+
+
+def true_positives_at_thresholds(
+    labels: Any,
+    predictions: Any,
+    thresholds: Sequence[float],
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Metric:
+    with variable_scope(name, "true_positives", [labels, predictions, weights]):
+        (total,) = tallies(labels, predictions, thresholds, weights, ["true_positives"])
+        return published(snapshot(total), metrics_collections, updates_collections)
+
+
+def false_negatives_at_thresholds(
+    labels: Any,
+    predictions: Any,
+    thresholds: Sequence[float],
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Metric:
+    with variable_scope(name, "false_negatives", [labels, predictions, weights]):
+        (total,) = tallies(labels, predictions, thresholds, weights, ["false_negatives"])
+        return published(snapshot(total), metrics_collections, updates_collections)
+
+
+def true_negatives_at_thresholds(
+    labels: Any,
+    predictions: Any,
+    thresholds: Sequence[float],
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Metric:
+    with variable_scope(name, "true_negatives", [labels, predictions, weights]):
+        (total,) = tallies(labels, predictions, thresholds, weights, ["true_negatives"])
+        return published(snapshot(total), metrics_collections, updates_collections)
+
+
+def false_positives_at_thresholds(
+    labels: Any,
+    predictions: Any,
+    thresholds: Sequence[float],
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Metric:
+    with variable_scope(name, "false_positives", [labels, predictions, weights]):
+        (total,) = tallies(labels, predictions, thresholds, weights, ["false_positives"])
+        return published(snapshot(total), metrics_collections, updates_collections)
+
+
+def precision_at_thresholds(
+    labels: Any,
+    predictions: Any,
+    thresholds: Sequence[float],
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Metric:
+    with variable_scope(name, "precision_at_thresholds", [labels, predictions, weights]):
+        metric = shares("true_positives", "false_positives", labels, predictions, thresholds, weights)
+        return published(metric, metrics_collections, updates_collections)
+
+
+def recall_at_thresholds(
+    labels: Any,
+    predictions: Any,
+    thresholds: Sequence[float],
+    weights: Any = None,
+    metrics_collections: Names = None,
+    updates_collections: Names = None,
+    name: str | None = None,
+) -> Metric:
+    with variable_scope(name, "recall_at_thresholds", [labels, predictions, weights]):
+        metric = shares("true_positives", "false_negatives", labels, predictions, thresholds, weights)
+        return published(metric, metrics_collections, updates_collections)

@@ -1,0 +1,21 @@
+from stillflow.compat.rows import Row
+
+_LOSSES = "losses python.ops.losses.losses"
+_MATRIX = "python.ops.confusion_matrix"
+
+ROWS = [
+    Row(
+        "api.losses.weighted",
+        into=f"{_LOSSES} python.ops.losses.losses_impl",
+        names="""Reduction absolute_difference compute_weighted_loss cosine_distance hinge_loss huber_loss log_loss
+        mean_pairwise_squared_error mean_squared_error sigmoid_cross_entropy softmax_cross_entropy
+        sparse_softmax_cross_entropy""",
+    ),
+    Row(
+        "api.losses.collected",
+        into=f"{_LOSSES} python.ops.losses.util",
+        names="add_loss get_losses get_regularization_loss get_regularization_losses get_total_loss",
+    ),
+    Row("api.losses.weights", into="python.ops.weights_broadcast_ops", names="assert_broadcastable broadcast_weights"),
+    Row("api.losses.weights", into=_MATRIX, names="remove_squeezable_dimensions"),
+]
