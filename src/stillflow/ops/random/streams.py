@@ -90,6 +90,17 @@ class PhiloxStream:
         numbers = to_uniform(self._words(start, (rows * count + 1) // 2), np.dtype(np.float64))
         return numbers[: rows * count].reshape(rows, count)
 
+    def word_source(self, reserved: int) -> Callable[[int], np.ndarray]:
+        """Gives the next so many words at each call, in fours. The stream moves on by `reserved` words."""
+        position = self._reserve(-(-reserved // 4))
+
+        def take(count: int) -> np.ndarray:
+            nonlocal position
+            position += count // 4
+            return self._words(position - count // 4, count // 4)
+
+        return take
+
     def generator(self) -> np.random.Generator:
         """For distributions that do not follow TensorFlow's numbers."""
         return np.random.default_rng(self._words(self._reserve(1), 1))
@@ -152,6 +163,9 @@ class NumPyStream:
 
     def quantiles(self, rows: int, count: int) -> np.ndarray:
         return self._generator.random((rows, count))
+
+    def word_source(self, reserved: int) -> Callable[[int], np.ndarray]:
+        return lambda count: self._bits.random_raw(count // 2).view(np.uint32)
 
     def generator(self) -> np.random.Generator:
         return self._generator
