@@ -91,6 +91,7 @@ class Change(enum.Enum):
     FUSED_BATCH_NORM = (1, 4), "batch norm is fused by default, which makes its moving variance unbiased"
     CELLS_BUILD_WEIGHTS = (1, 5), "the stock cells make their variables in `build`, not in `call`"
     ABSL_FLAGS = (1, 5), "tf.flags is absl's, and checks names and types"
+    SHUFFLED_FILE_LISTS = (1, 7), "Dataset.list_files shuffles the names"
     NUMBER_TIMES_DIMENSION = (1, 8), "a number can stand to the left of a Dimension"
     UNIFORM_ORTHOGONAL = (1, 8), "the orthogonal initialiser draws uniformly"
     NO_INTEGER_GRADIENTS = (1, 9), "integer tensors have no gradients"
@@ -141,6 +142,7 @@ _SILENT = {
     Change.NO_DEBIAS_BY_DEFAULT,
     Change.SEQUENCE_LOSS_LABELS_FIRST,
     Change.SHUFFLED_MNIST,
+    Change.SHUFFLED_FILE_LISTS,
     Change.DROPOUT_SPARES_LSTM_MEMORY,
     Change.UNIFORM_ORTHOGONAL,
     Change.NO_INTEGER_GRADIENTS,
