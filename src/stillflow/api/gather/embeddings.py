@@ -5,13 +5,15 @@ from typing import Any
 from stillflow.api.gather.gathers import gather
 from stillflow.api.gather.segments import for_each_row
 from stillflow.api.math.clipping import clip_by_norm
+from stillflow.api.sparse.joining import sparse_fill_empty_rows
+from stillflow.api.sparse.layout import sparse_reshape, sparse_retain
 from stillflow.api.variables.partitioned import PartitionedVariable
 from stillflow.graph import dtypes
 from stillflow.graph.composites import SparseTensor
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.operand import Operand
 from stillflow.graph.scopes import name_scope
-from stillflow.ops import Tensor, raw
+from stillflow.ops import Shape, Tensor, raw
 from stillflow.ops.gradient_helpers import shape_of
 
 _COMBINERS = {"sum": "SparseSegmentSum", "mean": "SparseSegmentMean", "sqrtn": "SparseSegmentSqrtN"}
@@ -106,3 +108,36 @@ def embedding_lookup_sparse(
         else:
             totals = raw.Sqrt(raw.SegmentSum(raw.Square(weights), segments))
         return raw.RealDiv(raw.SegmentSum(weighted, segments), totals, name=scope)
+
+
+def safe_embedding_lookup_sparse(
+    embedding_weights: Any,
+    sparse_ids: Any,
+    sparse_weights: Any = None,
+    combiner: str | None = "mean",
+    default_id: int | None = None,
+    name: str | None = None,
+    partition_strategy: str = "div",
+    max_norm: Any = None,
+) -> Tensor:
+    """Drops negative ids and, unless summing, weights up to zero. An empty row gives zeros, or `default_id`'s row."""
+    if embedding_weights is None or (isinstance(embedding_weights, list) and not embedding_weights):
+        raise ValueError(f"Missing embedding_weights {embedding_weights}.")
+    with name_scope(name, "embedding_lookup", [sparse_ids, sparse_weights]) as scope:
+        leading = sparse_ids.dense_shape[:-1]
+        rank = sparse_ids.dense_shape.static_shape.size
+        ids = (
+            sparse_ids if rank == 2 else sparse_reshape(sparse_ids, [raw.Prod(leading, 0), sparse_ids.dense_shape[-1]])
+        )
+        is_usable, weights = ids.values >= 0, None
+        if sparse_weights is not None:
+            is_usable = is_usable if combiner == "sum" else is_usable & (sparse_weights.values > 0)
+            weights = sparse_retain(SparseTensor(ids.indices, sparse_weights.values, ids.dense_shape), is_usable)
+            weights = sparse_fill_empty_rows(weights, 1)[0]
+        ids, is_empty = sparse_fill_empty_rows(sparse_retain(ids, is_usable), default_id or 0)
+        rows = embedding_lookup_sparse(embedding_weights, ids, weights, partition_strategy, None, combiner, max_norm)
+        if default_id is None:
+            rows = raw.Select(is_empty, raw.ZerosLike(rows), rows)
+        result = raw.Reshape(rows, raw.ConcatV2([leading, shape_of(rows, dtypes.int64)[1:]], 0), name=scope)
+        result.set_shape(Shape.unknown(rank)[:-1] + rows.static_shape[1:])
+        return result

@@ -1,5 +1,6 @@
-"""Products and sums of sparse tensors."""
+"""Products, sums and other arithmetic of sparse tensors."""
 
+from collections.abc import Callable
 from typing import Any
 
 from stillflow.api.arguments import either
@@ -45,15 +46,44 @@ def sparse_dense_cwise_add(sp_t: Any, dense_t: Any) -> SparseTensor:
     return SparseTensor(x.indices, raw.SparseDenseCwiseAdd(*x.components(), dense_t), x.dense_shape)
 
 
-def sparse_reduce_sum(
-    sp_input: Any,
-    axis: Any = None,
-    keepdims: bool | None = None,
-    reduction_axes: Any = None,
-    keep_dims: bool | None = None,
-) -> Tensor:
+def sparse_maximum(sp_a: Any, sp_b: Any, name: str | None = None) -> SparseTensor:
+    a = as_sparse(sp_a)
+    indices, values = raw.SparseSparseMaximum(*a.components(), *as_sparse(sp_b).components(), name=name)
+    return SparseTensor(indices, values, a.dense_shape)
+
+
+def sparse_minimum(sp_a: Any, sp_b: Any, name: str | None = None) -> SparseTensor:
+    a = as_sparse(sp_a)
+    indices, values = raw.SparseSparseMinimum(*a.components(), *as_sparse(sp_b).components(), name=name)
+    return SparseTensor(indices, values, a.dense_shape)
+
+
+def sparse_softmax(sp_input: Any, name: str | None = None) -> SparseTensor:
     x = as_sparse(sp_input)
-    axis = either("axis", axis, "reduction_axes", reduction_axes)
-    if axis is None:
-        axis = raw.Range(0, raw.Size(x.dense_shape), 1)
-    return raw.SparseReduceSum(*x.components(), axis, keep_dims=either("keepdims", keepdims, "keep_dims", keep_dims))
+    with name_scope(name, "SparseSoftmax", [x]):
+        return SparseTensor(x.indices, raw.SparseSoftmax(*x.components()), x.dense_shape)
+
+
+def _reduction(op_type: str) -> Callable[..., Any]:
+    def reduce(
+        sp_input: Any,
+        axis: Any = None,
+        keepdims: bool | None = None,
+        reduction_axes: Any = None,
+        keep_dims: bool | None = None,
+    ) -> Any:
+        x = as_sparse(sp_input)
+        axis = either("axis", axis, "reduction_axes", reduction_axes)
+        if axis is None:
+            axis = raw.Range(0, raw.Size(x.dense_shape), 1)
+        keepdims = either("keepdims", keepdims, "keep_dims", keep_dims)
+        result = getattr(raw, op_type)(*x.components(), axis, keep_dims=keepdims)
+        return result if isinstance(result, Tensor) else SparseTensor(*result)
+
+    return reduce
+
+
+sparse_reduce_sum = _reduction("SparseReduceSum")
+sparse_reduce_max = _reduction("SparseReduceMax")
+sparse_reduce_sum_sparse = _reduction("SparseReduceSumSparse")
+sparse_reduce_max_sparse = _reduction("SparseReduceMaxSparse")

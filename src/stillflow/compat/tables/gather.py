@@ -58,6 +58,6 @@ ROWS = [
     Row(
         "api.gather.embeddings",
         into="nn python.ops.nn python.ops.embedding_ops",
-        names="embedding_lookup embedding_lookup_sparse",
+        names="embedding_lookup embedding_lookup_sparse safe_embedding_lookup_sparse",
     ),
 ]

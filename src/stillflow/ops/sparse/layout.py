@@ -6,9 +6,8 @@ import numpy as np
 
 from stillflow.graph.dtypes import INDEX
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
-from stillflow.ops.gather.indexing import first_of
 from stillflow.ops.gradient_helpers import unbroadcast
-from stillflow.ops.sparse.parts import check_parts, indices_shape, offsets, row_major_order
+from stillflow.ops.sparse.parts import check_ascending, check_parts, indices_shape, offsets, row_major_order
 
 
 @op(
@@ -37,11 +36,9 @@ class SparseToDense(Op):
         check_parts(indices, values, shape)
         places = offsets(indices, shape)
         if self.validate_indices:
-            steps = np.diff(places, prepend=-1)
-            if (faulty := steps <= 0).any():
-                fault = "out of order; sparse_reorder sorts them" if steps[faulty][0] else "repeated"
-                raise invalid(f"{first_of('indices', indices, faulty)} is {fault}")
-        dense = np.full(shape, default_value, self.T.numpy)
+            check_ascending(indices, places)
+        dense = np.empty(shape, self.T.numpy)
+        dense[...] = default_value
         dense.reshape(-1)[places] = values
         return dense
 

@@ -14,14 +14,25 @@ _INTEGER = re.compile(rb"\s*-?\d+\s*")
 _DECIMAL = re.compile(rb"\s*[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|nan)\s*", re.IGNORECASE)
 _HEXADECIMAL = re.compile(rb"\s*[-+]?0x[\da-f]+\s*", re.IGNORECASE)
 
+OF_TEXT: dict[str, Any] = {"differentiable": False, "on": "numpy"}
+
 
 def map_elements(function: Callable[..., Any], dtype: DType, *arrays: Array) -> Array:
     """Applies a function of Python values to each element of arrays that have one shape."""
-    columns = [np.ravel(array).tolist() for array in arrays]
+    columns = [array.ravel().tolist() for array in arrays]
     return np.fromiter(map(function, *columns), dtype.numpy, len(columns[0])).reshape(arrays[0].shape)
 
 
-@op("input: T", "output: string", T=(*dtypes.NUMERIC, dtypes.bool), differentiable=False, on="numpy")
+def parse_number(text: bytes, dtype: DType) -> float | None:
+    """The number that TensorFlow reads in the text, if it reads one of this type."""
+    if dtype.is_integer:
+        return int(text) if _INTEGER.fullmatch(text) and dtype.min <= int(text) <= dtype.max else None
+    if _DECIMAL.fullmatch(text):
+        return float(text)
+    return float.fromhex(text.decode()) if _HEXADECIMAL.fullmatch(text) else None
+
+
+@op("input: T", "output: string", T=(*dtypes.NUMERIC, dtypes.bool), **OF_TEXT)
 class AsString(Op):
     precision: int = -1
     scientific: bool = False
@@ -60,8 +71,7 @@ class AsString(Op):
     "string_tensor: string",
     "output: out_type",
     out_type=(dtypes.float32, dtypes.float64, *dtypes.INDEX),
-    differentiable=False,
-    on="numpy",
+    **OF_TEXT,
 )
 class StringToNumber(Op):
     out_type: DType = dtypes.float32
@@ -73,17 +83,12 @@ class StringToNumber(Op):
         return map_elements(self._parse, self.out_type, string_tensor)
 
     def _parse(self, text: bytes) -> float:
-        if self.out_type.is_integer:
-            if _INTEGER.fullmatch(text) and self.out_type.min <= int(text) <= self.out_type.max:
-                return int(text)
-        elif _DECIMAL.fullmatch(text):
-            return float(text)
-        elif _HEXADECIMAL.fullmatch(text):
-            return float.fromhex(text.decode())
+        if (number := parse_number(text, self.out_type)) is not None:
+            return number
         raise invalid(f"StringToNumberOp could not correctly convert string: {text.decode(errors='replace')}")
 
 
-@op("inputs: N*string", "output: string", differentiable=False, on="numpy")
+@op("inputs: N*string", "output: string", **OF_TEXT)
 class StringJoin(Op):
     separator: str = ""
 
@@ -101,7 +106,7 @@ class StringJoin(Op):
         return map_elements(lambda *parts: separator.join(parts), dtypes.string, *np.broadcast_arrays(*inputs))
 
 
-@op("inputs: *T", "output: string", differentiable=False, on="numpy")
+@op("inputs: *T", "output: string", **OF_TEXT)
 class StringFormat(Op):
     template: str = "%s"
     placeholder: str = "%s"
