@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from stillflow.graph.conversion import constant
-from stillflow.graph.dtypes import DType, resource
+from stillflow.graph.dtypes import DType, resource, variant
 from stillflow.graph.graph import Graph
 from stillflow.graph.operation import Operation
 from stillflow.graph.shapes import UNKNOWN, Shape
@@ -195,7 +195,7 @@ class FunctionGraph(Graph):
 
 def has_effect(op: Operation) -> bool:
     """Whether a function runs this op for its own sake. One in a loop runs if the loop needs it."""
-    is_source = not op.inputs or op.type.endswith("Dataset")
+    is_source = not op.inputs or [tensor.dtype for tensor in op.outputs] == [variant]
     return op.rule.traits.stateful and op.loop is None and not is_source
 
 

@@ -1,0 +1,1 @@
+"""The ops of `tf.data`. `cursors.py` explains how elements move."""
