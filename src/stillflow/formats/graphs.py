@@ -1,19 +1,29 @@
-"""Operations as `NodeDef` and `GraphDef` messages."""
+"""Graphs to and from `GraphDef` and `NodeDef` messages. The steps are in `graph_defs`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from stillflow.formats import messages
-from stillflow.formats.attrs import to_attr_value
+from stillflow.formats import functions, messages
+from stillflow.formats.attrs import from_attr_value
+from stillflow.formats.graph_defs import matching
+from stillflow.formats.graph_defs.importer import Importer
+from stillflow.formats.graph_defs.lowering import Lowering, is_written_otherwise
+from stillflow.formats.graph_defs.nodes import Node, Port, read_nodes
 from stillflow.graph import releases
+from stillflow.graph.dtypes import as_dtype
+from stillflow.graph.errors import NotInStillflowError
+from stillflow.graph.functions import Function, functions_of, library_of
+from stillflow.graph.graph import Graph
 from stillflow.graph.operation import Operation
+from stillflow.graph.tensor import Tensor
 
 # The first release that wrote each number. Those before 0.12 get one that only says so.
 _PRODUCERS = {
     (0, 5): 16, (0, 12): 17, (1, 0): 21, (1, 2): 22, (1, 3): 24, (1, 6): 26, (1, 11): 27, (1, 14): 38, (1, 15): 134,
 }  # fmt: skip
+NEWEST_VERSION = max(_PRODUCERS.values())
 
 
 def producer() -> int:
@@ -22,25 +32,89 @@ def producer() -> int:
     return max(number for first, number in _PRODUCERS.items() if first <= release)
 
 
+def graph_def_versions() -> Any:
+    return messages.VersionDef(producer=producer())
+
+
+def lowering_of(graph: Graph) -> Lowering:
+    return graph.kept_until_changed("lowering", lambda: Lowering(graph.get_operations()))
+
+
 def to_node_def(op: Operation) -> Any:
-    node = messages.NodeDef()
-    _fill(node, op)
-    return node
+    # A device function sees an op before it is in its graph.
+    node = lowering_of(op.graph).nodes_of(op)[-1] if op._id and is_written_otherwise(op) else Node.of(op)
+    return node.to_proto()
 
 
-def to_graph_def(ops: Iterable[Operation], add_shapes: bool = False) -> Any:
-    graph_def = messages.GraphDef(versions={"producer": producer()})
-    for op in ops:
-        node = graph_def.node.add()
-        _fill(node, op)
-        if add_shapes and op.outputs:
-            node.attr["_output_shapes"].CopyFrom(to_attr_value([tensor.static_shape for tensor in op.outputs]))
+def to_graph_def(graph: Graph, from_version: int = 0, add_shapes: bool = False) -> Any:
+    ops = graph.get_operations()
+    lowering, graph_def = Lowering(ops), messages.GraphDef(versions=graph_def_versions())
+    for op in ops[from_version:]:
+        for node in lowering.nodes_of(op):
+            node.fill(graph_def.node.add(), add_shapes)
+    if library := [*library_of(graph).values(), *functions_of(ops)]:
+        graph_def.library.CopyFrom(functions.to_library(library, _function_nodes))
     return graph_def
 
 
-def _fill(node: Any, op: Operation) -> None:
-    node.name, node.op, node.device = op.name, op.type, op.device
-    node.input.extend(tensor.name.removesuffix(":0") for tensor in op.inputs)
-    node.input.extend(f"^{source.name}" for source in op.control_inputs)
-    for key, value in op.attrs.items():
-        node.attr[key].CopyFrom(to_attr_value(value))
+def _function_nodes(ops: list[Operation]) -> list[Any]:
+    lowering = Lowering(ops)
+    return [node.to_proto() for op in ops for node in lowering.nodes_of(op)]
+
+
+def import_into(
+    graph: Graph,
+    graph_def: Any,
+    prefix: str = "",
+    input_map: Mapping[str, Any] | None = None,
+    wanted: Iterable[Port] = (),
+) -> Importer:
+    """Adds a `GraphDef`'s functions and nodes. The result tells what became of each node."""
+    versions = graph_def.versions
+    if versions.producer < 0:
+        raise ValueError(f"GraphDef producer version {versions.producer} below min producer 0 supported by stillflow.")
+    if versions.min_consumer > NEWEST_VERSION or NEWEST_VERSION in versions.bad_consumers:
+        raise ValueError(
+            f"GraphDef min consumer version {versions.min_consumer} above current version {NEWEST_VERSION}: "
+            "the graph is for a TensorFlow later than 1.15."
+        )
+
+    def read_body(body: Any, inner: Graph, known: Mapping[str, Function]) -> None:
+        Importer(inner, body, known).run()
+
+    try:
+        library = functions.from_library(graph_def.library, graph, read_body)
+    except NotInStillflowError:
+        library = {}  # The nodes that name a function are then unknown ops.
+    except LookupError as error:
+        raise ValueError(f"The graph's function library names something that it lacks: {error}") from None
+    return Importer(graph, graph_def, library, prefix, input_map, wanted).run()
+
+
+def blueprint_of(node_def: Any, graph: Graph, inputs: Sequence[Tensor], output_types: Any) -> matching.Blueprint:
+    """For an op that a program makes from a `NodeDef` by hand. With its output types, any op type will do."""
+    if not hasattr(node_def, "attr"):
+        raise TypeError(f"node_def needs to be a NodeDef: {node_def}")
+    (node,) = read_nodes([messages.adopt(messages.NodeDef, node_def)])
+    try:
+        return matching.match(node, inputs, library_of(graph))
+    except matching.Lacking as what:
+        if output_types is None:
+            raise NotInStillflowError(f"the op {what}") from None
+        return matching.unknown(node, what, inputs, [as_dtype(dtype) for dtype in output_types])
+
+
+def blueprint_for(
+    op_type: str, attrs: Mapping[str, Any] | None, graph: Graph, inputs: Sequence[Tensor], output_types: Any
+) -> matching.Blueprint:
+    given = {key: messages.adopt(messages.AttrValue, value) for key, value in (attrs or {}).items()}
+    return blueprint_of(messages.NodeDef(op=op_type, attr=given), graph, inputs, output_types)
+
+
+def set_attr(op: Operation, key: str, attr_value: Any) -> None:
+    value = from_attr_value(messages.adopt(messages.AttrValue, attr_value))
+    if key in op.rule.signature.attrs and not op.is_unknown:
+        op.attrs[key] = op.rule.signature.attrs[key](value)
+        op.rule = type(op.rule)(op.name, {**vars(op.rule), key: op.attrs[key]})
+    else:
+        op.attrs[key] = matching.carried(key, value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -12,6 +12,7 @@ from stillflow.graph import hooks
 from stillflow.graph.devices import DeviceSpec, canonical_name, device_string, merge_devices
 from stillflow.graph.guards import TensorGuards
 from stillflow.graph.inference import Known
+from stillflow.graph.open_blocks import Dependencies, Override, Scopes
 from stillflow.graph.operation import Operation
 from stillflow.graph.regions import Branch, Region, admit, is_visible, leaves_its_loop
 from stillflow.graph.stacks import defaults, pushed
@@ -21,43 +22,6 @@ _TOP_LEVEL_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
 _NESTED_NAME = re.compile(r"[A-Za-z0-9_.\-/]*")
 
 
-class _Dependencies:
-    """One `control_dependencies` block."""
-
-    def __init__(self, ops: list[Operation]) -> None:
-        self.ops = ops
-        self.made_inside: set[Operation] = set()
-
-
-class _Scopes(threading.local):
-    """What the open `with` blocks of one thread give to each new op."""
-
-    name = ""
-    region: Region | None = None
-    dependencies: tuple[_Dependencies, ...] = ()
-    devices: tuple[Any, ...] = ()
-    colocations: tuple[Operation, ...] = ()
-    container = ""
-    gradient_overrides: dict[str, str] = {}
-    original_op: Operation | None = None
-    gradient_call = ""  # the scope of the `tf.gradients` call in progress
-
-
-class _Override:
-    """Sets some scopes for the length of a `with` block."""
-
-    def __init__(self, scopes: _Scopes, result: Any = None, **values: Any) -> None:
-        self._scopes, self._result, self._values = scopes, result, values
-
-    def __enter__(self) -> Any:
-        self._before = {key: getattr(self._scopes, key) for key in self._values}
-        vars(self._scopes).update(self._values)
-        return self._result
-
-    def __exit__(self, *exception: object) -> None:
-        vars(self._scopes).update(self._before)
-
-
 class Graph:
     """A dataflow graph."""
 
@@ -65,7 +29,7 @@ class Graph:
 
     def __init__(self) -> None:
         self.seed: int | None = None
-        self.scopes = _Scopes()
+        self.scopes = Scopes()
         self.known_values: dict[Tensor, Known] = {}
         self.guards = TensorGuards()
         self.rewirings = 0  # A plan is good for as long as this stays the same.
@@ -74,6 +38,7 @@ class Graph:
         self._collections: dict[Any, list[Any]] = {}
         self._unfeedable: set[Tensor] = set()
         self._unfetchable: set[Operation] = set()
+        self._kept: dict[str, tuple[tuple[int, int], Any]] = {}
         self._finalized = False
         self._lock = threading.RLock()
 
@@ -86,28 +51,84 @@ class Graph:
         self._check_not_finalized()
         scopes = self.scopes
         name = name[:-1] if name and name.endswith("/") else self.unique_name(name or op_type)
-        if not _TOP_LEVEL_NAME.fullmatch(name):
-            raise ValueError(f"'{name}' is not a valid node name")
-        for tensor in inputs:
-            self.check_owns(tensor)
-        region = scopes.region
-        op = Operation(self, op_type, name, [admit(region, tensor) for tensor in inputs], attrs)
-        op.region, op._original_op = region, scopes.original_op
+        op = Operation.of(self, op_type, name, self.admitted(inputs), attrs)
+        op.region, op._original_op = scopes.region, scopes.original_op
         if scopes.dependencies:
             self._apply_dependencies(op)
-        if not inputs and isinstance(region, Branch):
-            op.control_inputs.append(region.pivot.op)
         if op_type in scopes.gradient_overrides:
             attrs["_gradient_op_type"] = scopes.gradient_overrides[op_type]
         if scopes.devices or scopes.colocations:
             self._apply_devices(op)
+        self._add_op(op)
+        return op
+
+    def admitted(self, inputs: Sequence[Tensor]) -> list[Tensor]:
+        """The tensors that a new op takes in place of these, in the open loop or branch."""
+        for tensor in inputs:
+            if not isinstance(tensor, Tensor):
+                raise TypeError(f"input needs to be a Tensor: {tensor!r}")
+            self.check_owns(tensor)
+        return [admit(self.scopes.region, tensor) for tensor in inputs]
+
+    def _add_op(self, op: Operation) -> None:
+        if op._id:
+            return  # Programs for old releases add the op that they have just constructed.
+        self._check_not_finalized()
+        if not _TOP_LEVEL_NAME.fullmatch(op.name):
+            raise ValueError(f"{op.name!r} is not a valid node name")
+        if not op.inputs and isinstance(op.region, Branch):
+            op.control_inputs.append(op.region.pivot.op)
         with self._lock:
-            if self._nodes_by_name.setdefault(name, op) is not op:
-                raise ValueError(f"Duplicate node name in graph: '{name}'")
+            if self._nodes_by_name.setdefault(op.name, op) is not op:
+                raise ValueError(f"Duplicate node name in graph: '{op.name}'")
             op._id = len(self._nodes_by_name)
         for tensor in op.inputs:
             tensor._consumers.append(op)
-        return op
+
+    def create_op(
+        self,
+        op_type: str,
+        inputs: Sequence[Tensor],
+        dtypes: Any = None,
+        input_types: Any = None,  # They follow from the attrs, as does the `op_def`.
+        name: str | None = None,
+        attrs: dict[str, Any] | None = None,
+        op_def: Any = None,
+        compute_shapes: bool = True,  # TensorFlow always does, too.
+        compute_device: bool = True,
+    ) -> Operation:
+        """`add_operation` as TensorFlow has it, with an `AttrValue` for each attr."""
+        for position, tensor in enumerate(inputs):
+            if not isinstance(tensor, Tensor):
+                raise TypeError(f"Input #{position} is not a tensor: {tensor!r}")
+        with Override(self.scopes, devices=self.scopes.devices if compute_device else ()):
+            return hooks.blueprint_for(op_type, attrs, self, inputs, dtypes).add_to(self, inputs, name or op_type)
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Takes the block's ops out again if it raises."""
+        before = self.version
+        try:
+            yield
+        except BaseException:
+            with self._lock:
+                removed = [self._nodes_by_name.popitem()[1] for _ in range(self.version - before)]
+            for tensor in {tensor for op in removed for tensor in op.inputs}:
+                tensor._consumers[:] = [op for op in tensor._consumers if op._id <= before]
+            self.note_rewiring()
+            raise
+
+    def _record_op_seen_by_control_dependencies(self, op: Operation) -> None:
+        """Lets the op's consumers do without the open control dependencies, if it has them."""
+        for block in self.scopes.dependencies:
+            if set(block.ops) <= set(op.control_inputs):
+                block.made_inside.add(op)
+
+    @property
+    def _device_function_stack(self) -> list[Callable[[Operation], Any]]:
+        return [each if callable(each) else _merging(each) for each in self.scopes.devices]
+
+    _device_functions_outer_to_inner = _device_function_stack
 
     def _apply_dependencies(self, op: Operation) -> None:
         sources = {tensor.op for tensor in op.inputs}
@@ -119,8 +140,8 @@ class Graph:
             block.made_inside.add(op)
 
     def _apply_devices(self, op: Operation) -> None:
-        for device in reversed(self.scopes.devices):
-            op._set_device(device(op) if callable(device) else merge_devices(device, canonical_name(op.device)))
+        for choose in reversed(self._device_function_stack):
+            op._set_device(choose(op))
         if partners := self.scopes.colocations:
             op.device = op.device or next((other.device for other in reversed(partners) if other.device), "")
             op.attrs["_class"] = sorted({group.decode() for other in partners for group in other.colocation_groups()})
@@ -155,7 +176,17 @@ class Graph:
             raise RuntimeError("Graph is finalized and cannot be modified.")
 
     def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
-        return hooks.to_graph_def(self.get_operations()[from_version or 0 :], add_shapes)
+        return hooks.to_graph_def(self, from_version or 0, add_shapes)
+
+    @property
+    def graph_def_versions(self) -> Any:
+        return hooks.graph_def_versions()
+
+    def kept_until_changed(self, key: str, make: Callable[[], Any]) -> Any:
+        stamp = self.version, self.rewirings
+        if key not in self._kept or self._kept[key][0] != stamp:
+            self._kept[key] = stamp, make()
+        return self._kept[key][1]
 
     def prevent_feeding(self, tensor: Tensor) -> None:
         self._unfeedable.add(tensor)
@@ -168,7 +199,7 @@ class Graph:
 
     def is_fetchable(self, tensor_or_op: Tensor | Operation) -> bool:
         op = tensor_or_op.op if isinstance(tensor_or_op, Tensor) else tensor_or_op
-        return op not in self._unfetchable and op.region is None
+        return op not in self._unfetchable and op.loop is None and not (op.region and op.region.hides_its_ops)
 
     # Lookup
 
@@ -277,6 +308,16 @@ class Graph:
                 in_use[key] = number + 1
         return name + suffix
 
+    def claim_name(self, name: str) -> str:
+        """A whole name for an imported node, numbered only if a node has it."""
+        with self._lock:
+            number, claimed = 0, name
+            while claimed in self._nodes_by_name:
+                number += 1
+                claimed = f"{name}_{number}"
+            self._names_in_use.setdefault(claimed.lower(), 1)
+        return claimed
+
     def get_name_scope(self) -> str:
         return self.scopes.name
 
@@ -287,7 +328,7 @@ class Graph:
         if name and not (_NESTED_NAME if self.scopes.name else _TOP_LEVEL_NAME).fullmatch(name):
             raise ValueError(f"'{name}' is not a valid scope name")
         scope = "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)
-        with _Override(self.scopes, name=scope):
+        with Override(self.scopes, name=scope):
             yield f"{scope}/" if scope else ""
 
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
@@ -301,36 +342,40 @@ class Graph:
             ops.append(element.op if isinstance(element, Tensor) else element)
             if not is_visible(ops[-1], self.scopes.region):
                 raise leaves_its_loop(ops[-1])
-        return _Override(self.scopes, dependencies=(*self.scopes.dependencies, _Dependencies(list(dict.fromkeys(ops)))))
+        return Override(self.scopes, dependencies=(*self.scopes.dependencies, Dependencies(list(dict.fromkeys(ops)))))
 
     def in_region(self, region: Region | None) -> AbstractContextManager[None]:
-        return _Override(self.scopes, region=region)
+        return Override(self.scopes, region=region)
 
     def building_in(self, region: Region | None) -> AbstractContextManager[None]:
         """Adds ops to a region, free of the open control dependencies."""
-        return _Override(self.scopes, region=region, dependencies=())
+        return Override(self.scopes, region=region, dependencies=())
 
     def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
         device = device_name_or_function
         if device is None:
-            return _Override(self.scopes, devices=())
+            return Override(self.scopes, devices=())
         if isinstance(device, str | DeviceSpec):
             device = canonical_name(device_string(device))
-        return _Override(self.scopes, devices=(*self.scopes.devices, device))
+        return Override(self.scopes, devices=(*self.scopes.devices, device))
 
     def colocate_with(self, op: Any, ignore_existing: bool = False) -> AbstractContextManager[None]:
         if op is None and not ignore_existing:
             raise ValueError("Trying to reset colocation (op is None) but ignore_existing is not True")
         kept = () if ignore_existing else self.scopes.colocations
-        return _Override(self.scopes, devices=(), colocations=kept if op is None else (*kept, getattr(op, "op", op)))
+        return Override(self.scopes, devices=(), colocations=kept if op is None else (*kept, getattr(op, "op", op)))
 
     def container(self, container_name: str) -> AbstractContextManager[str]:
-        return _Override(self.scopes, container_name, container=container_name)
+        return Override(self.scopes, container_name, container=container_name)
 
     def gradient_override_map(self, op_type_map: dict[str, str]) -> AbstractContextManager[None]:
         if not isinstance(op_type_map, dict) or not all(isinstance(n, str) for p in op_type_map.items() for n in p):
             raise TypeError("op_type_map must be a dictionary mapping strings to strings")
-        return _Override(self.scopes, gradient_overrides={**self.scopes.gradient_overrides, **op_type_map})
+        return Override(self.scopes, gradient_overrides={**self.scopes.gradient_overrides, **op_type_map})
 
     def differentiating(self, op: Operation, call: str) -> AbstractContextManager[None]:
-        return _Override(self.scopes, original_op=op, gradient_call=call)
+        return Override(self.scopes, original_op=op, gradient_call=call)
+
+
+def _merging(device: str) -> Callable[[Operation], str]:
+    return lambda op: merge_devices(device, canonical_name(op.device))

@@ -85,6 +85,8 @@ class TensorGuards:
 
     def _combine(self, op: Operation) -> Guard:
         guards = [self._known(tensor, op.loop) for tensor in _inputs(op)]
+        if op.type == "ControlTrigger":
+            return ALWAYS
         if op.type == "Merge":
             merged = any_of(guards)
             return frozenset({(op, True)}) if merged is None else merged

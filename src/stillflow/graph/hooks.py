@@ -12,6 +12,11 @@ _PROVIDERS = {
     "gradient_of_function": "stillflow.api.gradients.functions",
     "to_node_def": "stillflow.formats.graphs",
     "to_graph_def": "stillflow.formats.graphs",
+    "graph_def_versions": "stillflow.formats.graphs",
+    "blueprint_of": "stillflow.formats.graphs",
+    "blueprint_for": "stillflow.formats.graphs",
+    "set_attr": "stillflow.formats.graphs",
+    "op_def_of": "stillflow.formats.graph_defs.op_defs",
     "to_shape_proto": "stillflow.formats.tensors",
     "to_tensor_proto": "stillflow.formats.tensors",
 }

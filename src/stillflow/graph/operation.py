@@ -9,6 +9,8 @@ import numpy as np
 
 from stillflow.graph import hooks, origin, registry
 from stillflow.graph.devices import device_string
+from stillflow.graph.dtypes import DType
+from stillflow.graph.errors import OutOfRangeError
 from stillflow.graph.inference import infer_shapes
 from stillflow.graph.origin import Line
 from stillflow.graph.shapes import Shape
@@ -23,7 +25,40 @@ if TYPE_CHECKING:
 class Operation:
     """A node. `attrs` holds plain Python values, and `rule` is the op's declaration with those attrs filled in."""
 
-    def __init__(self, graph: Graph, op_type: str, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        node_def: Any,
+        g: Graph,
+        inputs: Sequence[Tensor] | None = None,
+        output_types: Any = None,
+        control_inputs: Iterable[Operation | Tensor] | None = None,
+        input_types: Any = None,  # They follow from the attrs, as does the `op_def`.
+        original_op: Operation | None = None,
+        op_def: Any = None,
+    ) -> None:
+        """TensorFlow's constructor, for programs that copy ops. Of the open scopes, only a loop or branch applies."""
+        if not hasattr(g, "add_operation"):
+            raise TypeError(f"g needs to be a Graph: {g}")
+        inputs = g.admitted(inputs or [])
+        blueprint = hooks.blueprint_of(node_def, g, inputs, output_types)
+        self._describe(g, blueprint.declared_type, node_def.name, inputs, dict(blueprint.declared_attrs))
+        blueprint.label(self)
+        self.device, self.region, self._original_op = node_def.device, g.scopes.region, original_op
+        for item in control_inputs or ():
+            if not isinstance(item, Operation | Tensor):
+                raise TypeError(f"Control input must be an Operation or a Tensor: {item}")
+            g.check_owns(item)
+            self.control_inputs.append(item.op if isinstance(item, Tensor) else item)
+        g._add_op(self)
+
+    @classmethod
+    def of(cls, graph: Graph, op_type: str, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]) -> Operation:
+        """An op that is not yet in its graph."""
+        op = cls.__new__(cls)
+        op._describe(graph, op_type, name, inputs, attrs)
+        return op
+
+    def _describe(self, graph: Graph, op_type: str, name: str, inputs: Sequence[Tensor], attrs: dict[str, Any]) -> None:
         self.graph = graph
         self.type = op_type
         self.name = name
@@ -58,6 +93,41 @@ class Operation:
         return hooks.to_node_def(self)
 
     @property
+    def op_def(self) -> Any:
+        return hooks.op_def_of(self.type)
+
+    _node_def, _op_def = node_def, op_def
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether this came from a file and stillflow cannot run it."""
+        return self.rule.signature.type == "_Unknown"
+
+    @property
+    def _input_types(self) -> list[DType]:
+        return [dtype for argument in self.rule.signature.inputs for dtype in argument.dtypes(vars(self.rule))]
+
+    @property
+    def _output_types(self) -> list[DType]:
+        return [tensor.dtype for tensor in self._outputs]
+
+    @property
+    def _inputs(self) -> list[Tensor]:
+        return self.inputs
+
+    @property
+    def _control_inputs(self) -> list[Operation]:
+        return self.control_inputs
+
+    @property
+    def _control_outputs(self) -> list[Operation]:
+        return [op for op in self.graph.get_operations() if self in op.control_inputs]
+
+    @property
+    def _graph(self) -> Graph:
+        return self.graph
+
+    @property
     def traceback(self) -> list[tuple[str, int, str, str]]:
         return [(*line, origin.source_of(line)) for line in reversed(self._callers)]
 
@@ -88,8 +158,21 @@ class Operation:
     def _set_device(self, device: Any) -> None:
         self.device = device_string(device)
 
+    def _set_attr(self, attr_name: str, attr_value: Any) -> None:
+        hooks.set_attr(self, attr_name, attr_value)
+        self.graph.note_rewiring()
+
     def _update_input(self, index: int, tensor: Tensor) -> None:
+        if not isinstance(tensor, Tensor):
+            raise TypeError(f"tensor must be a Tensor: {tensor}")
         self.graph.check_owns(tensor)
+        if not 0 <= index < len(self.inputs):
+            raise OutOfRangeError.of(
+                f"Cannot update edge. Input index [{index}] is greater than the number of total inputs "
+                f"[{len(self.inputs)}]."
+            )
+        if tensor.dtype.base_dtype is not self.inputs[index].dtype.base_dtype:
+            raise TypeError(f"Input {index} of {self.name!r} takes {self.inputs[index].dtype.name}, not {tensor!r}")
         self.inputs[index]._consumers.remove(self)
         self.inputs[index] = tensor
         tensor._consumers.append(self)
@@ -104,6 +187,10 @@ class Operation:
                 raise TypeError(f"op must be an Operation: {op}")
             self.graph.check_owns(op)
             self.control_inputs.append(op)
+        self.graph.note_rewiring()
+
+    def _remove_all_control_inputs(self) -> None:
+        self.control_inputs.clear()
         self.graph.note_rewiring()
 
     def __str__(self) -> str:

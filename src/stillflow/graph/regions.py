@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class Region:
     loop: Loop | None  # the innermost loop at or around this region
+    hides_its_ops = True  # from fetches. TensorFlow lets those of an imported branch be fetched.
 
     def __init__(self, parent: Region | None) -> None:
         self.parent = parent
@@ -110,11 +111,11 @@ class Loop(Region):
             return self.recall(tensor)
         return admit(self.parent, tensor)
 
-    def add_variable(self, initial: Tensor, shape: Shape) -> Tensor:
+    def add_variable(self, initial: Tensor, shape: Shape, name: str | None = None) -> Tensor:
         """A variable that keeps its first value until `set_next` says otherwise."""
         graph = initial.graph
         with graph.in_region(self):
-            op = graph.add_operation("LoopVariable", [initial, initial], {"T": initial.dtype.base_dtype})
+            op = graph.add_operation("LoopVariable", [initial, initial], {"T": initial.dtype.base_dtype}, name)
         current = op.outputs[0]
         current.static_shape = shape
         self.variables.append(current)
@@ -126,10 +127,10 @@ class Loop(Region):
         variable.op.inputs[1] = self.admit(value)
         variable.op.inputs[1]._consumers.append(variable.op)
 
-    def add_exit(self, variable: Tensor) -> Tensor:
+    def add_exit(self, variable: Tensor, name: str | None = None) -> Tensor:
         graph = variable.graph
         with graph.building_in(self):
-            op = graph.add_operation("Exit", [variable, self.predicate], {"T": variable.dtype})
+            op = graph.add_operation("Exit", [variable, self.predicate], {"T": variable.dtype}, name)
         op.region = self.parent
         self.exits[variable] = op.outputs[0]
         return op.outputs[0]

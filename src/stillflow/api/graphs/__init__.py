@@ -1,0 +1,1 @@
+"""Graphs as messages: importing, reading, writing, cutting and freezing them."""

@@ -1,0 +1,1 @@
+"""SavedModel: a folder with meta graphs, their variables and their assets."""

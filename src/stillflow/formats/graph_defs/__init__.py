@@ -1,0 +1,1 @@
+"""The steps between a `Graph` and a `GraphDef`, in both directions."""
