@@ -37,6 +37,17 @@ def smart_cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str |
     return true_fn() if known else false_fn()
 
 
+def product_with(inputs: Any, kernel: Any) -> Tensor:
+    """Multiplies the last axis, of any number, by a matrix."""
+    if isinstance(inputs, SparseTensor):
+        return sparse_tensor_dense_matmul(inputs, kernel)
+    if (rank := len(inputs.shape)) <= 2:
+        return matmul(inputs, kernel)
+    outputs = tensordot(inputs, kernel, [[rank - 1], [0]])
+    outputs.set_shape(inputs.shape[:-1].concatenate(kernel.shape[1:]))
+    return outputs
+
+
 class Dense(StockLayer):
     activation: Callable[[Any], Any]
     use_bias: bool
@@ -71,13 +82,7 @@ class Dense(StockLayer):
         self.built = True
 
     def call(self, inputs: Any) -> Any:
-        if (rank := len(inputs.shape)) > 2:
-            outputs = tensordot(inputs, self.kernel, [[rank - 1], [0]])
-            outputs.set_shape(self.compute_output_shape(inputs.shape))
-        elif isinstance(inputs, SparseTensor):
-            outputs = sparse_tensor_dense_matmul(inputs, self.kernel)
-        else:
-            outputs = matmul(cast(inputs, self._dtype or inputs.dtype), self.kernel)
+        outputs = product_with(cast(inputs, self._dtype or inputs.dtype), self.kernel)
         outputs = bias_add(outputs, self.bias) if self.use_bias else outputs
         return outputs if self.activation is None else self.activation(outputs)
 

@@ -1,0 +1,1 @@
+"""`contrib.framework`, `contrib.layers` and `contrib.slim`, which gathers them."""

@@ -1,0 +1,59 @@
+"""The steps that slim's layers take before and after their arithmetic."""
+
+from typing import Any
+
+from stillflow.api.keras.ownership import add_new
+from stillflow.api.layers.base import parts_of
+from stillflow.api.slim.utils import collect_named_outputs, get_variable_collections
+from stillflow.api.slim.variables import model_variable
+from stillflow.api.variables.scopes import variable_scope
+from stillflow.graph.scopes import get_collection_ref
+
+_FORMATS = {1: ("NWC", "NCW"), 2: ("NHWC", "NCHW"), 3: ("NDHWC", "NCDHW")}
+
+
+def layer_scope(scope: Any, default_name: str, inputs: Any, reuse: Any, **renamed: str) -> variable_scope:
+    """A scope in which a `tf.layers` layer makes model variables, under slim's names."""
+
+    def as_model_variable(getter: Any, name: str, reuse: Any = None, validate_shape: bool = True, **rest: Any) -> Any:
+        folder, slash, last = name.rpartition("/")
+        extra = {"validate_shape": validate_shape, "constraint": rest.pop("constraint", None)}
+        return model_variable(
+            folder + slash + renamed.get(last, last),
+            custom_getter=lambda *args, **kwargs: getter(*args, **kwargs, **extra),
+            **rest,
+        )
+
+    return variable_scope(scope, default_name, [inputs], reuse=reuse, custom_getter=as_model_variable)
+
+
+def in_scope(scope: Any, inputs: Any, reuse: Any) -> dict[str, Any]:
+    """The keywords that make a layer use an open scope as its own."""
+    return {"name": scope.name, "dtype": inputs.dtype.base_dtype, "_scope": scope, "_reuse": reuse}
+
+
+def collect(variables_collections: Any, role: str, *variables: Any) -> None:
+    parts = [part for variable in variables if variable is not None for part in parts_of(variable)]
+    for key in get_variable_collections(variables_collections, role) or ():
+        add_new(get_collection_ref(key), parts)
+
+
+def finish(outputs: Any, scope: Any, options: dict[str, Any]) -> Any:
+    """Normalizes, activates and collects the outputs, as the arguments of the layer's function ask."""
+    if options.get("normalizer_fn") is not None:
+        outputs = options["normalizer_fn"](outputs, **options["normalizer_params"] or {})
+    if options["activation_fn"] is not None:
+        outputs = options["activation_fn"](outputs)
+    return collect_named_outputs(options["outputs_collections"], scope.name, outputs)
+
+
+def channel_order(data_format: str | None, spatial_rank: int | None = None) -> str:
+    """The `tf.layers` word for a format, which must be one of this rank if a rank is given."""
+    allowed = _FORMATS[spatial_rank] if spatial_rank else (None, *(each for pair in _FORMATS.values() for each in pair))
+    if data_format not in allowed:
+        raise ValueError(
+            f"data_format has to be either {allowed[1]} or {allowed[0]}."
+            if spatial_rank
+            else f"Invalid data_format: {data_format!r}"
+        )
+    return "channels_first" if data_format and data_format.startswith("NC") else "channels_last"

@@ -1,0 +1,1 @@
+"""Image classifiers, with the variable names of their published checkpoints."""
