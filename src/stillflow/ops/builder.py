@@ -104,7 +104,8 @@ def _list_input(signature: Signature, argument: Argument, values: Any, attrs: di
         tensors = [_input(signature, argument, value, None, name) for value, name in zip(values, names)]
         attrs[argument.type_attr] = [tensor.dtype.base_dtype for tensor in tensors]
         return tensors
-    if not values or attrs.setdefault(argument.count_attr, len(values)) != len(values):
+    lacks_values = not values and not signature.declaration.traits.may_be_empty
+    if lacks_values or attrs.setdefault(argument.count_attr, len(values)) != len(values):
         wanted = attrs.get(argument.count_attr, "at least 1")
         raise ValueError(f"List argument '{argument.name}' to '{signature.type}' Op must have length {wanted}.")
     of_tensors = (tensor.dtype.base_dtype for tensor in tensors_in(values))

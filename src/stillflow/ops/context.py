@@ -33,6 +33,9 @@ class Context(Protocol):
     def apart(self) -> Context:
         """A context for work that outlives this run, as an input pipeline's does. It has no deadline."""
 
+    def wait(self, signal: threading.Lock, name: str) -> None:
+        """Acquires a lock, calling `check` meanwhile. `name` is that of the queue or whatever else is waited for."""
+
     def check(self) -> None:
         """Raises if the run has passed its deadline or its session was closed. Kernels that wait call this."""
 

@@ -38,6 +38,8 @@ class Traits:
     once: bool = False  # the kernel runs once, at planning, and gives a session's resource
     writes: str = ""  # variables that the kernel changes through their `Cell`
     updates: str = ""  # variables that reach the kernel as locked arrays, which it changes in place
+    waits: bool = False  # may wait for another op, or end such a wait; see runtime/parking.py
+    may_be_empty: bool = False  # its `N*T` lists may have no tensors
     reads_rows: bool = False  # takes a few rows of its first input, so another thread's update should wait for it
     forwards: bool = False  # each output is the matching input, and no kernel is needed
     moves: bool = False  # only rearranges elements, so it also works on partly known shapes
@@ -183,7 +185,7 @@ def op(inputs: str = "", outputs: str = "", *, name: str = "", **options: Any) -
     some dtypes, as `T=FLOATS` does.
     """
     traits = Traits(**{key: value for key, value in options.items() if key in _TRAITS})
-    if traits.context or traits.once or traits.writes or traits.updates:
+    if traits.context or traits.waits or traits.once or traits.writes or traits.updates:
         traits = dataclasses.replace(traits, stateful=True)
     allowed = {key: value for key, value in options.items() if key not in _TRAITS}
     arguments = parse_arguments(inputs), parse_arguments(outputs)
