@@ -11,3 +11,7 @@ def read_file(filename: Any, name: str | None = None) -> Tensor:
 
 def write_file(filename: Any, contents: Any, name: str | None = None) -> Operation:
     return raw.WriteFile(filename, contents, name=name)
+
+
+def matching_files(pattern: Any, name: str | None = None) -> Tensor:
+    return raw.MatchingFiles(pattern, name=name)

@@ -1,15 +1,13 @@
 """`tf.io.gfile`: operations on local files and folders that raise TensorFlow's errors."""
 
-import glob as standard_glob
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from stat import S_ISDIR
 from typing import NamedTuple
 
-from stillflow.formats.paths import AnyPath, local_path
+from stillflow.formats.paths import AnyPath, local_path, matching_paths
 from stillflow.graph.errors import AlreadyExistsError, NotFoundError, OpError, file_errors
 
 Listing = tuple[str, list[str], list[str]]
@@ -56,20 +54,7 @@ def walk(top: AnyPath, topdown: bool = True, onerror: Callable[[OpError], object
 
 def glob(pattern: AnyPath | Iterable[AnyPath]) -> list[str]:
     patterns = [pattern] if isinstance(pattern, str | bytes | os.PathLike) else pattern
-    return [match for each in patterns for match in _matches(local_path(each))]
-
-
-def _matches(pattern: str) -> list[str]:
-    if not pattern:
-        return []
-    if os.sep == "/":  # Elsewhere a backslash parts folders.
-        pattern = re.sub(r"\\(.)|\[\^", lambda found: standard_glob.escape(found[1]) if found[1] else "[!", pattern)
-    folder = os.path.dirname(re.split(r"[*?\[]", pattern)[0])
-    if not folder:
-        folder, pattern = os.curdir, os.path.join(os.curdir, pattern)
-    with file_errors(folder):
-        os.scandir(folder).close()  # A folder that cannot be listed is an error, not an empty result.
-    return sorted(standard_glob.glob(pattern, include_hidden=True))
+    return [match for each in patterns for match in matching_paths(local_path(each))]
 
 
 def mkdir(path: AnyPath) -> None:

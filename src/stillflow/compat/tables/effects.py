@@ -5,5 +5,5 @@ ROWS = [
     Row("api.effects.printing", into="tf python.ops.logging_ops", names="Print timestamp"),
     Row("api.effects.printing", into="tf", names="print=print_v2"),
     Row("api.effects.printing", into="python.ops.logging_ops", names="print_v2"),
-    Row("api.effects.files", into="tf io python.ops.io_ops", names="read_file write_file"),
+    Row("api.effects.files", into="tf io python.ops.io_ops", names="read_file write_file matching_files"),
 ]

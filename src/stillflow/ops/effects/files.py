@@ -1,10 +1,11 @@
 """Ops that read and write whole files."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 
-from stillflow.formats.paths import local_path
+from stillflow.formats.paths import local_path, matching_paths
 from stillflow.graph.errors import file_errors
 from stillflow.ops import SCALAR, Array, Namespace, Op, Shape, Spec, invalid, op
 
@@ -25,6 +26,17 @@ class ReadFile(Op):
         path = local_path(scalar_input("filename", filename))
         with file_errors(path), open(path, "rb") as file:
             return np.array(file.read(), object)
+
+
+@op("pattern: string", "filenames: string", stateful=True, differentiable=False, on="numpy")
+class MatchingFiles(Op):
+    def shape_rule(self, pattern: Spec) -> Shape:
+        pattern.shape.with_rank_at_most(1)
+        return Shape([None])
+
+    def kernel(self, xp: Namespace, pattern: Array) -> Array:
+        paths = [path for each in pattern.flat for path in matching_paths(local_path(each))]
+        return np.array(sorted(map(os.fsencode, paths)), object)
 
 
 @op("filename: string, contents: string", stateful=True, on="numpy")
