@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,9 +14,11 @@ from stillflow.graph import errors
 from stillflow.graph.operation import Operation
 from stillflow.graph.tensor import Tensor
 from stillflow.ops.declaration import BAD_INPUT_ERRORS
+from stillflow.ops.queues.readers import records_behind
 from stillflow.runtime.lowering import Lowering
 from stillflow.runtime.optimizer import mark_needed
 from stillflow.runtime.ordering import is_initializer, put_in_order
+from stillflow.runtime.parking import parking_function
 from stillflow.runtime.pruning import Pruned
 from stillflow.runtime.settings import Settings
 from stillflow.runtime.source import FILENAME, Source
@@ -51,8 +53,8 @@ class Plan:
         if settings.backend == "auto" and any(map(is_initializer, lowered.steps)):
             settings = dataclasses.replace(settings, backend="numpy")  # One run does not repay importing PyTorch.
         self._threads = settings.threads
-        source = Source(put_in_order(lowered.steps), parameters, results, settings)
-        self._function, self._node_of_line = source.function, source.node_of_line
+        work = put_in_order(lowered.steps), parameters, results, settings
+        self._function = parking_function(lowered.steps, *work) or Source(*work).function
         self.aliased_cells = [use.value.cell if use.is_alias else None for use in results]
 
     def __call__(self, run: Run, values: Sequence[Any]) -> list[Any]:
@@ -70,13 +72,27 @@ class Plan:
             pools.release()
         raise failure
 
+    def repeat(self, run: Run, should_stop: Callable[[], bool]) -> None:
+        """Runs a plan with no feeds until told to stop. It leaves the thread pools to the program and its trainer."""
+        try:
+            with np.errstate(all="ignore"):
+                while not should_stop():
+                    run.check()
+                    self._function(run)
+            return
+        except Exception as error:
+            failure = self._explain(error)
+        raise failure
+
     def _explain(self, error: Exception) -> errors.OpError:
         """TensorFlow's error for what a kernel raised, with the op and the line that made it."""
         traceback = error.__traceback__
         while traceback is not None and traceback.tb_frame.f_code.co_filename != FILENAME:
             traceback = traceback.tb_next
-        node = None if traceback is None else self._node_of_line[traceback.tb_lineno]
+        node = None if traceback is None else traceback.tb_frame.f_globals["node_of_line"][traceback.tb_lineno]
         kind, message = _classify(error)
+        if node is not None and kind is errors.InvalidArgumentError:
+            message += records_behind(node)
         failure = kind(None, node, message if node is None else f"{message}\n{node.describe()}")
         # Only a fault of ours, or an error in the program's own `py_func`, has a traceback worth showing.
         failure.__cause__ = error if kind is errors.InternalError else error.__cause__

@@ -52,7 +52,7 @@ class Session:
         self._graph = get_default_graph() if graph is None else graph
         self._config = config
         self._settings = settings.for_new_sessions.with_config(config) if config else settings.for_new_sessions
-        self._state = State(self._settings)
+        self._state = State(self._settings, self._graph)
         keep_freed_memory()
         self._untimed_run = Run(self._state)
         self._prepared: dict[Hashable, _Prepared] = {}
@@ -97,6 +97,16 @@ class Session:
             return self._execute(self._prepare(fetches, keys), values, options)
 
         return call
+
+    def run_until(self, should_stop: Callable[[], bool], fetches: Any) -> None:
+        """Runs the fetches again and again for their effect, as a queue runner does, with little cost between runs."""
+        if self._settings.timeout_ms:
+            while not should_stop():
+                self.run(fetches)
+            return
+        self._check_usable()
+        wanted, run = Fetches(self._graph, fetches), self._untimed_run
+        Plan([], wanted.tensors, wanted.targets, run, run.apart().settings).repeat(run, should_stop)
 
     def partial_run_setup(self, fetches: Any, feeds: Any = None) -> str:
         self._check_usable()

@@ -43,6 +43,7 @@ class Source:
         self._predicates: set[str] = set()
         self._lines = ["", ""]
         self.node_of_line: list[Operation | None] = [None] * 3
+        self._globals["node_of_line"] = self.node_of_line
         self._depth = 1
         self._node: Operation | None = None
         self._block(steps, Lifetimes(steps, {use.value for use in results}))
@@ -51,7 +52,7 @@ class Source:
         self._line(f"return [{', '.join(values)}]")
         self._lines[0] = f"def plan({', '.join(['run', *map(self._name, parameters)])}):"
         # A predicate in a branch that is not taken is never computed, but a guard may still look at it.
-        self._lines[1] = " " + " = ".join([*sorted(self._predicates), "False"])
+        self._lines[1] = " " + " = ".join([*sorted(self._predicates - set(map(self._name, parameters))), "False"])
         exec(compile("\n".join(self._lines), FILENAME, "exec"), self._globals)
         self.function: Callable[..., list[Any]] = self._globals.pop("plan")
 

@@ -4,31 +4,56 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import sys
+import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from stillflow.graph.errors import CancelledError, DeadlineExceededError
 from stillflow.graph.functions import Function
+from stillflow.graph.graph import Graph
+from stillflow.graph.keys import GraphKeys
 from stillflow.ops.context import Resource
 from stillflow.runtime.functions import FunctionPlan
 from stillflow.runtime.settings import Settings
 
+_POLL_SECONDS = 0.1
+_SECONDS_BEFORE_STALL_WARNING = 3.0
+
+
+class Watcher(Protocol):
+    """Looks after a run that has several threads; see `parking`."""
+
+    failure: BaseException | None
+
+    def before_waiting(self) -> None: ...
+
 
 class State:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, graph: Graph) -> None:
+        self.settings, self.graph = settings, graph
         self.resources: dict[Hashable, Any] = {}
         self.closed = False
+
+    def warn_if_never_filled(self, queue_name: str) -> None:
+        runners = [each for each in self.graph.get_collection(GraphKeys.QUEUE_RUNNERS) if each.name == queue_name]
+        if runners and not any(runner.is_started_for(self) for runner in runners):
+            print(
+                f"stillflow: warning: this run waits on the queue '{queue_name}', whose runners were never started. "
+                "Call tf.train.start_queue_runners(sess) after building the pipeline. Still waiting; Ctrl-C ends it.",
+                file=sys.stderr,
+            )
 
 
 class Run:
     """Implements `ops.context.Context`."""
 
-    __slots__ = ("_own", "deadline", "settings", "state")
+    __slots__ = ("_own", "_watchers", "deadline", "settings", "state")
 
     def __init__(self, state: State, timeout_ms: int = 0) -> None:
         self.state, self.settings, self._own = state, state.settings, state.resources
+        self._watchers: tuple[Watcher, ...] = ()
         self.deadline = time.monotonic() + timeout_ms / 1000 if timeout_ms > 0 else None
 
     def resource(self, key: Hashable, create: Callable[[], Resource]) -> Resource:
@@ -49,6 +74,29 @@ class Run:
         if self.settings.backend == "auto":
             run.settings = dataclasses.replace(self.settings, backend="numpy")  # The cores are the trainer's.
         return run
+
+    def watched_by(self, watcher: Watcher) -> Run:
+        run = Run(self.state)
+        run.settings, run.deadline, run._own = self.settings, self.deadline, self._own
+        run._watchers = (watcher, *self._watchers)
+        return run
+
+    def wait(self, signal: threading.Lock, name: str) -> None:
+        if signal.acquire(False):
+            return
+        for watcher in self._watchers:
+            watcher.before_waiting()
+        warn_at = time.monotonic() + _SECONDS_BEFORE_STALL_WARNING
+        while not signal.acquire(timeout=self._seconds_to_next_check()):
+            self.check()
+            if any(watcher.failure for watcher in self._watchers):
+                raise CancelledError.of("Another op of the run has failed.")
+            if time.monotonic() > warn_at:
+                warn_at = float("inf")
+                self.state.warn_if_never_filled(name)
+
+    def _seconds_to_next_check(self) -> float:
+        return _POLL_SECONDS if self.deadline is None else min(max(self.deadline - time.monotonic(), 0), _POLL_SECONDS)
 
     def check(self) -> None:
         if self.state.closed:

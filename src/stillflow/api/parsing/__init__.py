@@ -1,0 +1,1 @@
+"""Describing features, and parsing records into tensors."""

@@ -1,0 +1,1 @@
+"""Queues, readers and the other state at which runs wait for each other."""
