@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
@@ -26,6 +27,11 @@ from stillflow.ops import Shape, Tensor, raw
 from stillflow.ops.data.sequences import AUTOTUNE
 
 _LARGEST = np.iinfo(np.int64).max
+_ONCE_METHODS = {
+    "group_by_window": "grouping",
+    "ignore_errors": "transformations",
+    "dense_to_sparse_batch": "transformations",
+}
 
 
 def as_int64(value: Any, name: str, default: int | None = None) -> Tensor:
@@ -304,6 +310,13 @@ class Dataset(specs.HasElements):
         if not isinstance(dataset, Dataset):
             raise TypeError(f"`transformation_func` must return a Dataset. Got {dataset}.")
         return dataset
+
+    def __getattr__(self, name: str) -> Any:
+        """In 1.2 and 1.3, some transformations were methods."""
+        if name not in _ONCE_METHODS:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        transformation = getattr(importlib.import_module(f"stillflow.api.data.{_ONCE_METHODS[name]}"), name)
+        return lambda *args, **kwargs: self.apply(transformation(*args, **kwargs))
 
     def options(self) -> Options:
         return Options().merge(self._options)

@@ -56,7 +56,8 @@ def _component(value: Any, spec: specs.TensorSpec) -> np.ndarray:
         ) from None
     if not spec.static.is_compatible_with(Shape(array.shape)):
         raise ValueError(
-            f"`generator` yielded an element of shape {array.shape} where an element of shape {spec.shape} was expected."
+            f"`generator` yielded an element of shape {array.shape} where an element of shape {spec.shape} "
+            "was expected."
         )
     return array
 

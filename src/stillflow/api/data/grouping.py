@@ -69,8 +69,8 @@ def group_by_reducer(key_func: Callable[..., Any], reducer: Reducer) -> Transfor
 
 
 def reduce_dataset(dataset: Dataset, reducer: Reducer) -> Any:
-    state = dataset.reduce(reducer.init_func(constant(0, dtypes.int64)), reducer.reduce_func)
-    return reducer.finalize_func(*state) if type(state) is tuple else reducer.finalize_func(state)
+    """As in TensorFlow 1.15, the state is not finalized."""
+    return dataset.reduce(reducer.init_func(constant(0, dtypes.int64)), reducer.reduce_func)
 
 
 def bucket_by_sequence_length(

@@ -101,5 +101,8 @@ ROWS = [
     _experimental("combining", "resampling", "rejection_resample"),
     Row("api.data.combining", into=_EXPERIMENTAL, names="get_single_element cardinality to_variant from_variant"),
     _experimental("readers", "readers", "CsvDataset"),
+    _experimental("training_files", "readers", "make_csv_dataset make_batched_features_dataset"),
+    _experimental("training_files", "parsing_ops", "parse_example_dataset"),
+    Row("api.data.training_files", into="contrib.data contrib.data.python.ops.readers", names="read_batch_features"),
     _experimental("readers", "writers", "TFRecordWriter"),
 ]

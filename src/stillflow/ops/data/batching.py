@@ -26,11 +26,11 @@ def _stack_each(chunk: Chunk) -> Element:
 class _Batched(Cursor):
     """Gives one batch at a time, which is already a chunk's worth of work."""
 
-    def __init__(self, source: Cursor, size: int, least: int, join: Joiner) -> None:
-        self._source, self._size, self._least, self._join = source, size, least, join
+    def __init__(self, source: Cursor, size: int, least: int, join: Joiner, is_fused: bool) -> None:
+        self._source, self._size, self._least, self._join, self._is_fused = source, size, least, join, is_fused
 
     def take(self, most: int) -> Chunk:
-        chunk = self._source.take_all(self._size)
+        chunk = self._source.take_all(self._size, past_errors=self._is_fused)
         return [self._join(chunk)] if len(chunk) >= self._least else []
 
 
@@ -38,7 +38,8 @@ def batched(source: Dataset, size: int, drop_remainder: bool, join: Joiner = _st
     require_positive("Batch size", size)
     least = size if drop_remainder else 1
     count = source.size if source.size < 0 else (source.size + size - least) // size
-    return Dataset(lambda scope: _Batched(source.open(scope), size, least, join), count)
+    is_fused = source.is_mapped and join is _stack_each
+    return Dataset(lambda scope: _Batched(source.open(scope), size, least, join, is_fused), count)
 
 
 @dataset_op("input_dataset: variant, batch_size: int64", static="batch_size")

@@ -14,13 +14,14 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
-from stillflow.graph.errors import CancelledError, OpError
+from stillflow.graph.errors import CancelledError, DeadlineExceededError, OpError
 from stillflow.graph.functions import Function
 from stillflow.ops.context import Context
 
 Element = Sequence[Any]  # a value for each component
 Chunk = list[Element]
 
+INTERRUPTIONS = (CancelledError, DeadlineExceededError)  # errors that stand for no element
 INFINITE, UNKNOWN_SIZE = -1, -2
 LARGEST_CHUNK = 256  # for a cursor that needs many elements for one of its own
 
@@ -64,6 +65,7 @@ class Dataset:
     size: int = UNKNOWN_SIZE
     # For a shuffle: the epochs that follow each other in one stream of random numbers, as they do in TensorFlow.
     epochs: Callable[[Scope], Callable[[], Cursor]] | None = None
+    is_mapped: bool = False  # TensorFlow fuses a map with the batch after it, and an error then costs the whole batch.
 
 
 class Cursor:
@@ -71,11 +73,21 @@ class Cursor:
         """From one to `most` elements in a list that is the caller's own, or none at the end and ever after."""
         raise NotImplementedError
 
-    def take_all(self, count: int) -> Chunk:
-        """`count` elements, or fewer at the end. An error discards those before it."""
-        chunk = self.take(count)
-        while chunk and len(chunk) < count and (more := self.take(count - len(chunk))):
-            chunk += more
+    def take_all(self, count: int, past_errors: bool = False) -> Chunk:
+        """`count` elements, or fewer at the end. An error discards those before it, or else all of them."""
+        chunk: Chunk = []
+        errors: list[OpError] = []
+        while missing := count - len(chunk) - len(errors):
+            try:
+                if not (more := self.take(missing)):
+                    break
+                chunk += more
+            except OpError as error:
+                if not past_errors or isinstance(error, INTERRUPTIONS):
+                    raise
+                errors.append(error)
+        if errors:
+            raise errors[0]
         return chunk
 
     def each(self, scope: Scope) -> Iterable[Element]:

@@ -89,7 +89,7 @@ class _Maps(TypedDataset):
             )
             return ReadAhead(cursor, scope, 2 * parallel_calls, parallel_calls) if parallel_calls else cursor
 
-        return Dataset(open, source.size)
+        return Dataset(open, source.size, is_mapped=True)
 
 
 @once_experimental

@@ -6,11 +6,12 @@ import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
-from stillflow.graph.errors import CancelledError, DeadlineExceededError, OpError
+from stillflow.graph.errors import OpError
 from stillflow.ops import Array, Namespace, invalid
 from stillflow.ops.data.background import ReadAhead
 from stillflow.ops.data.cursors import (
     INFINITE,
+    INTERRUPTIONS,
     LARGEST_CHUNK,
     UNKNOWN_SIZE,
     Buffered,
@@ -222,7 +223,7 @@ class _Forgiving(Cursor):
         while True:
             try:
                 return self._source.take(most)
-            except (CancelledError, DeadlineExceededError):
+            except INTERRUPTIONS:
                 raise
             except OpError:
                 self._scope.check()
