@@ -3,6 +3,8 @@
 A reference output (`&T`) is the variable of the op's first input, so such an op's kernel returns nothing.
 """
 
+from typing import Any
+
 import numpy as np
 
 from stillflow.graph.dtypes import INDEX, NUMERIC, int32
@@ -62,6 +64,14 @@ class VariableV2(Op):
     def kernel(self, xp: Namespace, run: Context) -> Cell:
         name = self.shared_name or self.node_name
         return run.resource(("variable", self.container, name, self.dtype), lambda: Cell(name, self.shape))
+
+
+@op(outputs="ref: &dtype", once=True, context=True, on="numpy")
+class Variable(VariableV2):
+    """The op before 1.0, whose `shape` was the same for a scalar as for an unknown shape."""
+
+    def __init__(self, node_name: str, attrs: dict[str, Any]) -> None:
+        super().__init__(node_name, {**attrs, "shape": UNKNOWN if attrs["shape"] == SCALAR else attrs["shape"]})
 
 
 @op(outputs="resource: resource", once=True, context=True, on="numpy")

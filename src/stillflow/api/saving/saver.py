@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from stillflow.api.platform import logs
@@ -18,10 +18,12 @@ from stillflow.formats import atomic, checkpoints, messages
 from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.errors import InvalidArgumentError, NotFoundError, NotInStillflowError, OpError
 from stillflow.graph.keys import GraphKeys
+from stillflow.graph.proto_functions import prepend_name_scope, strip_name_scope
 from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_collection
 from stillflow.runtime.session import Session
 
+_NODE_FIELDS = "filename_tensor_name", "save_tensor_name", "restore_op_name"
 _Saved = tuple[str, float]  # a prefix and when it was saved
 
 
@@ -236,15 +238,23 @@ class Saver:
         return self.saver_def
 
     def to_proto(self, export_scope: str | None = None) -> Any:
-        if export_scope is not None:
-            raise NotInStillflowError("export_scope")
-        return self.saver_def
+        """None if the saver's ops are outside the scope."""
+        if not export_scope:
+            return self.saver_def
+        if not all(getattr(self.saver_def, field).startswith(export_scope) for field in _NODE_FIELDS):
+            return None
+        return _renamed(self.saver_def, strip_name_scope, export_scope)
 
     @staticmethod
     def from_proto(saver_def: Any, import_scope: str | None = None) -> Saver:
-        if import_scope is not None:
-            raise NotInStillflowError("import_scope")
-        return Saver(saver_def=saver_def)
+        return Saver(saver_def=_renamed(saver_def, prepend_name_scope, import_scope))
+
+
+def _renamed(saver_def: Any, rename: Callable[[str, str | None], str], scope: str | None) -> Any:
+    copy = messages.SaverDef.FromString(saver_def.SerializeToString())
+    for field in _NODE_FIELDS:
+        setattr(copy, field, getattr(copy, field) and rename(getattr(copy, field), scope))
+    return copy
 
 
 def _target(error: OpError) -> str:

@@ -59,6 +59,8 @@ def create_variable(*args: Any, **kwargs: Any) -> Any:
 
 
 def _create_by_kind(use_resource: bool | None = None, expected_shape: Any = None, **arguments: Any) -> Variable:
+    if arguments.get("variable_def") is not None:
+        use_resource = arguments["variable_def"].is_resource
     if use_resource is None:
         use_resource = get_variable_scope().use_resource
     if use_resource is None:

@@ -14,6 +14,7 @@ from stillflow.ops import DType, Operation, Shape, Tensor, raw
 
 class ResourceVariable(Variable):
     _is_resource = True
+    _cached_value: Tensor | None = None
 
     def __init__(
         self,
@@ -64,7 +65,6 @@ class ResourceVariable(Variable):
         self._initializer_op = raw.AssignVariableOp(self.handle, self._safe_initial_value, name="Assign")
         with name_scope("Read"):
             self._snapshot = self._read()
-            self._cached_value = None
             if caching_device is not None:
                 with graph.colocate_with(None, ignore_existing=True), graph.device(caching_device):
                     self._cached_value = raw.Identity(self._snapshot)

@@ -13,10 +13,10 @@ from stillflow.api.variables.initial_values import SafeValues
 from stillflow.api.variables.slice_info import SaveSliceInfo
 from stillflow.graph.composites import IndexedSlices
 from stillflow.graph.conversion import convert_to_tensor, register_tensor_conversion_function
-from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.graph import Graph
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.operand import Operand
+from stillflow.graph.proto_functions import prepend_name_scope
 from stillflow.graph.scopes import get_default_graph, init_scope, name_scope, outside_functions
 from stillflow.graph.stacks import session_for
 from stillflow.graph.tensor_shape import TensorShape, to_shape
@@ -72,7 +72,10 @@ class Variable(Operand, Trackable, metaclass=_ChoosesKind):
         shape: Any = None,
     ) -> None:
         if variable_def is not None:
-            raise NotInStillflowError("making a variable from a VariableDef")
+            if initial_value is not None:
+                raise ValueError("variable_def and initial_value are mutually exclusive.")
+            self._adopt(variable_def, import_scope)
+            return
         if initial_value is None:
             raise ValueError("initial_value must be specified.")
         if collections is None:
@@ -105,6 +108,38 @@ class Variable(Operand, Trackable, metaclass=_ChoosesKind):
         with graph.colocate_with(self.op) if caching_device is None else graph.device(caching_device):
             self._snapshot: Tensor = raw.Identity(self._variable, name="read")
         SafeValues.of(graph).initialized_values[self.op] = self.initialized_value
+
+    def _adopt(self, variable_def: Any, import_scope: str | None) -> None:
+        """Stands for a variable whose ops are in the graph already."""
+        graph = get_default_graph()
+
+        def named(name: str) -> Any:
+            return graph.as_graph_element(prepend_name_scope(name, import_scope))
+
+        self._variable, self._snapshot = named(variable_def.variable_name), named(variable_def.snapshot_name)
+        initializer = named(variable_def.initializer_name)
+        self._initializer_op = initializer.op if isinstance(initializer, Tensor) else initializer
+        if not isinstance(self._variable, Tensor) or not isinstance(self._snapshot, Tensor):
+            raise ValueError(f"The VariableDef of {variable_def.variable_name!r} must name tensors")
+        assigned = self._initializer_op.inputs[1:]  # Old releases do not name the initial value.
+        self._safe_initial_value = assigned[0] if assigned else self._snapshot
+        given = variable_def.initial_value_name
+        self._initial_value = named(given) if given else self._safe_initial_value
+        self._constraint, self._trainable = None, variable_def.trainable
+        self._synchronization = VariableSynchronization(variable_def.synchronization)
+        self._aggregation = VariableAggregation(variable_def.aggregation)
+        if variable_def.HasField("save_slice_info_def"):
+            part = variable_def.save_slice_info_def
+            self._save_slice_info = SaveSliceInfo(save_slice_info_def=part, import_scope=import_scope)
+        if not self._is_resource:
+            SafeValues.of(graph).initialized_values[self.op] = self.initialized_value
+
+    @staticmethod
+    def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
+        from stillflow.api.variables.resource import ResourceVariable
+
+        kind = ResourceVariable if variable_def.is_resource else RefVariable
+        return kind(variable_def=variable_def, import_scope=import_scope)
 
     # What it is
 

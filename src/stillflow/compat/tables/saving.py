@@ -49,8 +49,6 @@ ROWS = [
         names="""load_checkpoint=contrib_load_checkpoint list_variables=contrib_list_variables
         load_variable=contrib_load_variable""",
     ),
-    Row("api.saving.meta_graphs", into=f"{_TRAIN} {_SAVER}", names="export_meta_graph"),
-    Row("api.saving.meta_graphs", into=f"{_TRAIN} io python.framework.graph_io", names="write_graph"),
     Row(
         "api.saving.records",
         into="io python_io python.lib.io.tf_record python.lib.io.python_io",
@@ -59,7 +57,7 @@ ROWS = [
     Row("api.summary.summaries", into=_SUMMARY, names="scalar histogram image audio merge merge_all"),
     Row("api.summary.summaries", into=_SUMMARY, names="text tensor_summary get_summary_description"),
     Row("api.summary.summaries", into="python.ops.summary_op_util", names="summary_scope collect"),
-    Row("api.saving.printing", into="python.tools.inspect_checkpoint", names="print_tensors_in_checkpoint_file main"),
+    Row("api.saving.printing", into="python.tools.inspect_checkpoint", names="print_tensors_in_checkpoint_file"),
     Row(
         "api.summary.summaries",
         into="tf contrib.deprecated python.ops.logging_ops",
