@@ -82,6 +82,8 @@ class Lowering:
             return
         if op.type in SWITCHES:
             inputs[1] = self._test(block, op, inputs[1])
+        if op.type == "ControlTrigger":
+            controls = [use._replace(guard=ALWAYS) for use in controls]
         step = Step(op, *_order_and_guard(inputs + controls))
         if op.type in SWITCHES:
             data, test = inputs

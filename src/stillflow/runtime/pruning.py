@@ -9,6 +9,7 @@ from stillflow.graph.operation import Operation
 from stillflow.graph.regions import Loop, units_by_loop
 from stillflow.graph.tensor import Tensor
 from stillflow.graph.walks import CycleError, reachable
+from stillflow.ops.unknown import refuse_unknown
 
 
 class Pruned:
@@ -17,6 +18,7 @@ class Pruned:
     def __init__(self, roots: Iterable[Operation], given: Collection[Tensor], finished: Collection[Operation]) -> None:
         self._given, self._finished = given, finished
         self.ops = reachable([op for op in roots if not self._is_settled(op)], self._sources)
+        refuse_unknown(self.ops)
 
     def _is_settled(self, op: Operation) -> bool:
         return op in self._finished or (op.type.startswith("Placeholder") and op.outputs[0] in self._given)
