@@ -1,0 +1,1 @@
+"""`tf.estimator`: training, evaluating, running and exporting a model that a function builds."""

@@ -1,0 +1,31 @@
+"""What a training run notes in its folder besides summaries and checkpoints."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from stillflow.api.graphs.writing import write_graph
+from stillflow.api.saving.meta_graphs import export_meta_graph, shared_graph_def
+from stillflow.formats import messages
+from stillflow.graph.graph import Graph
+
+
+def record_graph(graph: Graph, saver: Any, folder: str | None, writer: Any) -> None:
+    if folder:
+        write_graph(shared_graph_def(graph), folder, "graph.pbtxt")
+    if writer is not None:
+        writer.add_graph(graph)
+        writer.add_meta_graph(export_meta_graph(graph=graph, saver_def=saver.saver_def if saver else None))
+
+
+def log_start(writer: Any, step: Any) -> None:
+    """TensorBoard drops what an earlier, lost run wrote for later steps than this."""
+    writer.add_session_log(messages.SessionLog(status=messages.SessionLog.START), step)
+
+
+def log_checkpoint(writer: Any, save_path: str, step: Any) -> None:
+    writer.add_session_log(messages.SessionLog(status=messages.SessionLog.CHECKPOINT, checkpoint_path=save_path), step)
+
+
+def number_summary(tag: str, value: float) -> Any:
+    return messages.Summary(value=[{"tag": tag, "simple_value": value}])
