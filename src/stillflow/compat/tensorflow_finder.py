@@ -14,7 +14,7 @@ class TensorFlowFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name.partition(".")[0] != "tensorflow":
+        if name.partition(".")[0] not in ("tensorflow", "tensorflow_estimator"):  # Both have the same paths.
             return None
         from stillflow.compat import lazy_module, tables, tree
 
