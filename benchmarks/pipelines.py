@@ -23,7 +23,7 @@ from pathlib import Path
 import numpy as np
 
 REFERENCES = Path(os.environ.get("TF_REFERENCES", Path.home() / ".cache/tf-references"))
-BATCH, CLASSES = 128, 10
+BATCH, CLASSES, WORDS = 128, 10, 10000
 FLAT_MEMORY = 1.1
 
 # write(tf, path, count) makes the data, and build(tf, path, epochs) a batch of inputs and of labels.
@@ -59,8 +59,62 @@ def image_features(tf, images):
     return tf.nn.relu(dense(tf, tf.reshape(images, [-1, int(np.prod(images.shape.as_list()[1:]))]), 128))
 
 
+def write_jpegs(tf, path, count):
+    noise = tf.random_uniform([12, 16, 3], 0, 255, seed=0)
+    jpeg = tf.image.encode_jpeg(tf.cast(tf.image.resize_images(noise, [192, 256]), tf.uint8), quality=90)
+    with tf.Session() as session, tf.python_io.TFRecordWriter(path) as writer:
+        images = [session.run(jpeg) for _ in range(50)]
+        for index in range(count):
+            example = tf.train.Example()
+            example.features.feature["image"].bytes_list.value.append(images[index % len(images)])
+            example.features.feature["label"].int64_list.value.append(index % CLASSES)
+            writer.write(example.SerializeToString())
+
+
+def first_batch(tf, dataset):
+    iterator = dataset.prefetch(1).make_initializable_iterator()
+    tf.add_to_collection("iterator_initializers", iterator.initializer)
+    return iterator.get_next()
+
+
+def build_jpegs(tf, path, epochs):
+    """TFRecords of 256x192 JPEGs, resized, cropped and flipped in a parallel map."""
+
+    def load(record):
+        features = {"image": tf.FixedLenFeature([], tf.string), "label": tf.FixedLenFeature([], tf.int64)}
+        example = tf.parse_single_example(record, features)
+        image = tf.image.resize_images(tf.image.decode_jpeg(example["image"], channels=3), [72, 72])
+        return tf.image.random_flip_left_right(tf.random_crop(image, [64, 64, 3])) / 255 - 0.5, example["label"]
+
+    return first_batch(tf, tf.data.TFRecordDataset(path).shuffle(500).repeat(epochs).map(load, 4).batch(BATCH))
+
+
+def write_text(tf, path, count):
+    rng = np.random.RandomState(0)
+    with open(path + ".vocabulary", "w") as file:
+        file.writelines(f"word{index}\n" for index in range(WORDS - 1))
+    with open(path, "w") as file:
+        for _ in range(count):
+            file.write(" ".join(f"word{index}" for index in rng.randint(0, WORDS + 500, rng.randint(5, 40))) + "\n")
+
+
+def build_text(tf, path, epochs):
+    """Lines of words, through a vocabulary into padded batches."""
+    vocabulary = tf.lookup.TextFileInitializer(path + ".vocabulary", tf.string, -2, tf.int64, -1)
+    table = tf.lookup.StaticHashTable(vocabulary, WORDS - 1)
+    lines = tf.data.TextLineDataset(path).shuffle(2000).repeat(epochs)
+    ids = lines.map(lambda line: table.lookup(tf.string_split([line]).values))
+    return first_batch(tf, ids.map(lambda ids: (ids, ids[0] % CLASSES)).padded_batch(BATCH, ([None], [])))
+
+
+def text_features(tf, ids):
+    return tf.reduce_mean(tf.nn.embedding_lookup(tf.Variable(tf.random_normal([WORDS, 64])), ids), 1)
+
+
 PIPELINES = {
     "fixed": Pipeline(write_fixed, build_fixed, image_features, 5000),
+    "jpeg": Pipeline(write_jpegs, build_jpegs, image_features, 1000),
+    "text": Pipeline(write_text, build_text, text_features, 20000),
 }
 
 
