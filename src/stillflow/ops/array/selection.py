@@ -24,6 +24,8 @@ class Select(Op):
     def kernel(self, xp: Namespace, condition: Array, t: Array, e: Array) -> Array:
         if t.shape != e.shape:
             raise invalid(f"'then' and 'else' must have the same size, but got {Shape(t.shape)} vs. {Shape(e.shape)}")
+        if t.ndim and isinstance(t, np.ndarray) and isinstance(condition, np.bool_):
+            return (t if condition else e).copy()  # as for each image of a random flip
         if condition.ndim and condition.shape != t.shape:
             if condition.shape != t.shape[:1]:
                 raise invalid(

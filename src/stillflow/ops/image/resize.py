@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from stillflow.backends import numpy_namespace
 from stillflow.graph.dtypes import FLOATS, REAL, float32, float64
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gradient_helpers import shape_of, zeros_like
@@ -105,6 +106,33 @@ class ResizeBilinear(_Resize):
         # This form keeps a flat colour exact, which matters when the result is cast back to integers.
         before, after = (xp.astype(each, np.float32) for each in pixels)
         return before + (after - before) * weights[1]
+
+    def bind(self, xp: Namespace, constants: list[Any]) -> Callable[..., Any] | None:
+        """The same arithmetic on whole rows, and only those that are used: NumPy is slow along a few channels."""
+
+        @functools.lru_cache(64)
+        def sources(shape: tuple[int, ...], *size: int) -> tuple[np.ndarray, ...]:
+            (_, across), (_, down) = self.taps(shape[:-1], size)
+            used, rows = np.unique(down.indices.ravel(), return_inverse=True)
+            columns = (across.indices[..., None] * shape[-1] + np.arange(shape[-1])).reshape(2, -1)
+            return used, columns, across.weights[1].repeat(shape[-1]), rows.reshape(2, -1), down.weights[1, :, None]
+
+        def mixed(before: np.ndarray, after: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            before, after = before.astype(np.float32, copy=False), after.astype(np.float32, copy=False)
+            after -= before
+            after *= weights
+            after += before
+            return after
+
+        def kernel(images: np.ndarray, size: list[int]) -> np.ndarray:
+            if images.ndim != 4 or not images.size or np.ndim(size) != 1:
+                return self.kernel(xp, images, size)
+            used, columns, across, rows, down = sources(images.shape[1:], *size)
+            lines = images.take(used, 1).reshape(len(images), len(used), -1)
+            lines = mixed(lines.take(columns[0], 2), lines.take(columns[1], 2), across)
+            return mixed(lines.take(rows[0], 1), lines.take(rows[1], 1), down).reshape(len(images), *size, -1)
+
+        return kernel if xp is numpy_namespace else None
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor | None:
         return self.relative("ResizeBilinearGrad", dy, node.inputs[0]) if self.T.is_floating else None
