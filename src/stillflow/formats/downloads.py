@@ -22,6 +22,9 @@ _SIGNS = {
 def mistaken_download(path: PathLike) -> str | None:
     """The cause and the cure, if the file is plainly something else. Ask only once reading it has failed."""
     with suppress(OSError), open(path, "rb") as file:
-        start = file.read(512)
-        return next((advice for sign, advice in _SIGNS.items() if re.match(sign, start)), None)
+        return mistaken_contents(file.read(512))
     return None
+
+
+def mistaken_contents(start: bytes) -> str | None:
+    return next((advice for sign, advice in _SIGNS.items() if re.match(sign, start)), None)

@@ -10,7 +10,7 @@ from stillflow.formats.attrs import from_attr_value
 from stillflow.formats.graph_defs import matching
 from stillflow.formats.graph_defs.importer import Importer
 from stillflow.formats.graph_defs.lowering import Lowering, is_written_otherwise
-from stillflow.formats.graph_defs.nodes import Node, Port, read_nodes
+from stillflow.formats.graph_defs.nodes import Node, Port, is_repeated, read_nodes
 from stillflow.graph import releases
 from stillflow.graph.dtypes import as_dtype
 from stillflow.graph.errors import NotInStillflowError
@@ -24,6 +24,7 @@ _PRODUCERS = {
     (0, 5): 16, (0, 12): 17, (1, 0): 21, (1, 2): 22, (1, 3): 24, (1, 6): 26, (1, 11): 27, (1, 14): 38, (1, 15): 134,
 }  # fmt: skip
 NEWEST_VERSION = max(_PRODUCERS.values())
+_MOST_CONSTANT_BYTES = 2**31 - 2**24  # protobuf's limit, with room for the nodes around the constants
 
 
 def producer() -> int:
@@ -46,7 +47,21 @@ def to_node_def(op: Operation) -> Any:
     return node.to_proto()
 
 
+def why_too_large(graph: Graph) -> str | None:
+    """The cause and the cure, if the graph cannot be a message."""
+    values = {op.name: op.attrs["value"] for op in graph.get_operations() if op.type == "Const" and not op.is_unknown}
+    sizes = {name: value.nbytes for name, value in values.items() if not is_repeated(value)}
+    if sum(sizes.values()) <= _MOST_CONSTANT_BYTES:
+        return None
+    return (
+        "the graph's constants are over protobuf's limit of 2 GB. The largest is "
+        f"{max(sizes, key=sizes.__getitem__)!r}. Feed such an array through a placeholder instead."
+    )
+
+
 def to_graph_def(graph: Graph, from_version: int = 0, add_shapes: bool = False) -> Any:
+    if cause := why_too_large(graph):
+        raise ValueError(f"GraphDef cannot be larger than 2GB: {cause}")
     ops = graph.get_operations()
     lowering, graph_def = Lowering(ops), messages.GraphDef(versions=graph_def_versions())
     for op in ops[from_version:]:

@@ -13,7 +13,9 @@ from typing import Any
 
 from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
-from google.protobuf.message import Message
+from google.protobuf.message import DecodeError, Message
+
+from stillflow.formats.downloads import mistaken_contents
 
 _POOL = descriptor_pool.DescriptorPool()
 
@@ -53,7 +55,24 @@ def _load() -> dict[str, Any]:
     return names
 
 
+def _explaining(parse: Any, kind: str) -> Any:
+    """Programs parse graph files themselves, and protobuf would only say "Error parsing message"."""
+
+    def explained(*arguments: Any) -> Any:
+        try:
+            return parse(*arguments)
+        except DecodeError as error:
+            cause = mistaken_contents(bytes(arguments[-1][:512])) or "it is cut off, text, or another kind of file"
+            raise DecodeError(f"{error}. The data is not a binary {kind}: {cause}.") from None
+
+    return explained
+
+
 globals().update(_load())
+for _kind in ("GraphDef", "MetaGraphDef", "SavedModel"):
+    _class = globals()[_kind]
+    _class.ParseFromString = _explaining(_class.ParseFromString, _kind)
+    _class.FromString = staticmethod(_explaining(_class.FromString, _kind))
 
 
 def __getattr__(name: str) -> Any:
