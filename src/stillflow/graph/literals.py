@@ -43,6 +43,8 @@ def _from_python(value: Any) -> np.ndarray:
     if isinstance(value, list | tuple) and not holds_tensors(value):
         try:
             array = np.array(value)
+        except UnicodeDecodeError:  # NumPy reads bytes that stand beside text as ASCII.
+            return to_strings(_plain(value))
         except ValueError:
             raise ValueError(
                 f"Argument must be a dense tensor, but its rows differ in length: {value!r:.200}"
