@@ -73,5 +73,5 @@ def test_a_graph_with_a_loop_is_saved_and_its_graph_def_is_built_once(tmp_path):
     tf.no_op("late")
     saver.save(session, tmp_path / "m")
     nodes = tf.MetaGraphDef.FromString((tmp_path / "m.meta").read_bytes()).graph_def.node
-    assert nodes[-1].name == "late" and "LoopVariable" in {node.op for node in nodes}
+    assert nodes[-1].name == "late" and "NextIteration" in {node.op for node in nodes}
     assert tf.train.load_variable(tmp_path, "rate") == 2

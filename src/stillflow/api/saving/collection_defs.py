@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from stillflow.api.platform import logs
-from stillflow.api.platform.text import as_bytes
+from stillflow.api.platform.text import as_bytes, as_text
 from stillflow.api.variables.variable import Variable
 from stillflow.formats import messages
 from stillflow.graph import proto_functions
@@ -89,8 +89,10 @@ def read_collection(
     try:
         if kind == "node_list":
             return [graph.as_graph_element(prepend_name_scope(name, scope)) for name in values]
-        if kind != "bytes_list" or not (functions and functions.from_proto):
+        if kind != "bytes_list":
             return values
+        if not (functions and functions.from_proto):  # Under a scope, TensorFlow takes any text for a node's name.
+            return [prepend_name_scope(as_text(data), scope) for data in values] if scope else values
         made = variables if key in VARIABLE_KEYS else {}
         for data in values:
             if data not in made:

@@ -15,7 +15,7 @@ from stillflow.graph import dtypes
 from stillflow.graph.dtypes import DType
 from stillflow.graph.operation import Operation
 from stillflow.graph.regions import Loop, loop_left_by
-from stillflow.graph.shapes import SCALAR
+from stillflow.graph.shapes import SCALAR, UNKNOWN
 from stillflow.graph.tensor import Tensor
 from stillflow.graph.walks import reachable
 
@@ -31,9 +31,13 @@ class Frame:
     first: Tensor  # the variable from which the pivots come
     head: dict[Operation, None]  # the ops that run to give the predicate, which is once more than the others do
     condition: str
-    body_pivot: str
-    switches: dict[Tensor, str]
     enters: dict[Tensor, str]
+    switches: dict[Tensor, str]
+    in_body: dict[Tensor, str]  # TensorFlow's gradient goes wrong if a switch has a second consumer in the body.
+
+    @property
+    def body_pivot(self) -> str:
+        return self.in_body[self.first]
 
 
 class _Place(NamedTuple):
@@ -87,9 +91,10 @@ class Lowering:
                 variable,
                 reachable([predicate.op], lambda op: _head_sources(op, loop)),
                 predicate.op.name if is_own else self._new_name(f"{first}/LoopCond"),
-                self._new_name(f"{first}/Identity"),
-                {variable: self._new_name(f"{variable.op.name}/Switch") for variable in loop.variables},
-                {variable: self._new_name(f"{variable.op.name}/Enter") for variable in loop.variables},
+                *(
+                    {each: self._new_name(f"{each.op.name}/{part}") for each in loop.variables}
+                    for part in ("Enter", "Switch", "Identity")
+                ),
             )
         return self.frames[loop]
 
@@ -135,10 +140,10 @@ class Lowering:
         attrs = self._enter_attrs(variable.dtype, loop, is_constant=False)
         enter = add(frame.enters[variable], "Enter", [self._seen(first, outside, op)], controls, attrs)
         add(frame.switches[variable], "Switch", [Port(op.name), Port(frame.condition)], [], typed)
-        if variable is frame.first:
-            add(frame.body_pivot, "Identity", [Port(frame.switches[variable], 1)], [], typed)
-            if frame.condition != loop.predicate.op.name:
-                add(frame.condition, "LoopCond", [self._seen(loop.predicate, _Place(loop, False), op)], [], {})
+        marked = {**typed, ONLY_FOR_TENSORFLOW: True}
+        add(frame.in_body[variable], "Identity", [Port(frame.switches[variable], 1)], [], marked)
+        if variable is frame.first and frame.condition != loop.predicate.op.name:
+            add(frame.condition, "LoopCond", [self._seen(loop.predicate, _Place(loop, False), op)], [], {})
         inputs, controls = [self._seen(following, body, op)], self._pivot([following.op], body, op)
         back = add(self._new_name(f"{op.name}/NextIteration"), "NextIteration", inputs, controls, typed)
         node.op, node.inputs, node.controls, node.shapes = "Merge", [enter, back], [], [shape, SCALAR]
@@ -155,7 +160,7 @@ class Lowering:
         loop, home = place.loop, (item.op if isinstance(item, Tensor) else item).loop
         if isinstance(item, Tensor) and (home is loop or loop is None):
             if item.op.type == "LoopVariable" and place.in_body and loop is not None:
-                return Port(self._frame(loop).switches[item], 1)
+                return Port(self._frame(loop).in_body[item])
             return self._unwrapped.get(item) or Port.of(item)
         if (item, loop) not in self._entered:
             if home is loop or loop is None:
@@ -171,7 +176,12 @@ class Lowering:
 
     def _controls(self, sources: Sequence[Operation], place: _Place, user: Operation) -> list[str]:
         """A control edge cannot cross into a frame, but a tensor can."""
-        return [op.name if op.loop is place.loop else self._seen(op, place, user).node for op in sources]
+        return [
+            op.name
+            if op.loop is place.loop
+            else self._seen(op.outputs[0] if op.type == "Const" else op, place, user).node
+            for op in sources
+        ]
 
     def _pivot(self, sources: Sequence[Operation], place: _Place, user: Operation) -> list[str]:
         """What a node with these sources must also wait for, so that it runs in just the turns of its place."""
@@ -195,7 +205,7 @@ class Lowering:
 
     def _complete_stack_op(self, op: Operation, node: Node, place: _Place) -> None:
         def add(extra: Node) -> Port:
-            extra.name, extra.shapes, extra.region = self._new_name(f"{op.name}/{extra.name}"), [SCALAR], op.region
+            extra.name, extra.shapes, extra.region = self._new_name(f"{op.name}/{extra.name}"), [UNKNOWN], op.region
             extra.attrs[ONLY_FOR_TENSORFLOW] = True
             return self._add(extra)
 
@@ -217,10 +227,9 @@ class Lowering:
                 wrap = Node("wrapped", "OptionalFromValue", node.inputs[1:], attrs={"Toutput_types": [dtype]})
                 node.inputs[1] = add(wrap)
             else:
-                attrs = {"output_types": [dtype], "output_shapes": [op.outputs[1].static_shape]}
+                attrs = {"output_types": [dtype], "output_shapes": [UNKNOWN]}
                 unwrap = Node("handle", "OptionalGetValue", [Port(op.name, 1)], attrs=attrs)
                 self._unwrapped[op.outputs[1]] = add(unwrap)
-                unwrap.shapes = [op.outputs[1].static_shape]
 
     def _gate_updates(self, ops: Sequence[Operation]) -> None:
         """Here reads come before writes. TensorFlow must be told not to update what another gradient still reads."""

@@ -48,7 +48,7 @@ class Blueprint(NamedTuple):
 def unknown(node: Node, what: Lacking, inputs: Sequence[Tensor], output_types: Sequence[DType]) -> Blueprint:
     attrs = {"what": str(what), "Tin": [tensor.dtype for tensor in inputs], "types": list(output_types)}
     shown = {key: carried(key, value) for key, value in node.attrs.items() if value is not None}
-    return Blueprint("_Unknown", attrs, repr(node.op)[1:-1], shown)
+    return Blueprint("_Unknown", attrs, _printable(node.op), shown)
 
 
 def match(node: Node, inputs: Sequence[Tensor], library: Mapping[str, Function]) -> Blueprint:
@@ -61,7 +61,7 @@ def match(node: Node, inputs: Sequence[Tensor], library: Mapping[str, Function])
         return Blueprint("StatefulPartitionedCall", {"f": function, "Tin": taken, "Tout": given}, function.name, notes)
     declaration = declaration_for(node)
     if declaration is None:
-        raise Lacking(repr(node.op)[1:-1])
+        raise Lacking(_printable(node.op))
     signature = declaration.signature
     attrs = {key: _attr(node, key, declaration, library) for key in signature.attrs if key[0] != "_" or key in notes}
     attrs = {**_inferred(node, signature, inputs), **attrs}
@@ -109,6 +109,10 @@ def carried(key: str, value: Any) -> Any:
     return value
 
 
+def _printable(text: str) -> str:
+    return text if text.isprintable() else ascii(text)
+
+
 def _is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, bool | int | bytes | list) and not value)
 
@@ -125,7 +129,7 @@ def _attr(node: Node, key: str, declaration: Any, library: Mapping[str, Function
     try:
         return convert(value)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"Node {node.name!r}: the attr {key!r} cannot be {value!r}: {error}") from None
+        raise ValueError(f"Node {node.name!r}: the attr {key!r} is not valid: {_printable(str(error))}") from None
 
 
 def _named(value: Any, library: Mapping[str, Function]) -> Any:
@@ -157,7 +161,7 @@ def _inferred(node: Node, signature: Any, inputs: Sequence[Tensor] | None) -> di
                 given = found[start : start + count] if is_type_list else next(iter(found[start:]), None)
             types = given if isinstance(given, list) else [given]
             if isinstance(given, list) != is_type_list or not all(isinstance(each, DType) for each in types):
-                raise ValueError(f"Node {node.name!r}: the attr {argument.type_attr!r} cannot be {given!r}")
+                raise ValueError(f"Node {node.name!r}: the attr {argument.type_attr!r} is missing or of the wrong kind")
             types = [each.base_dtype for each in types]
             attrs[argument.type_attr] = types if is_type_list else types[0]
         start += count
@@ -177,6 +181,6 @@ def _check_inputs(node: Node, inputs: Sequence[Tensor], wanted: list[DType]) -> 
     for position, (tensor, dtype) in enumerate(zip(inputs, wanted)):
         if dtype not in (tensor.dtype, tensor.dtype.base_dtype):
             raise ValueError(
-                f"Input {position} of node {repr(node.name)[1:-1]} was passed {dtypes.name_in_errors(tensor.dtype)} "
+                f"Input {position} of node {_printable(node.name)} was passed {dtypes.name_in_errors(tensor.dtype)} "
                 f"from {tensor.name} incompatible with expected {dtypes.name_in_errors(dtype)}."
             )

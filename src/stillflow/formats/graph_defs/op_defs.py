@@ -11,6 +11,7 @@ from stillflow.formats.attrs import to_attr_value
 from stillflow.graph import registry
 
 _ATTR_TYPES = {"str": "string", "bytes": "string", "DType": "type", "ndarray": "tensor", "Function": "func"}
+_NO_DEFAULTS = {"Iterator", "IteratorV2", "PriorityQueue", "PriorityQueueV2"}  # TensorFlow requires some of ours.
 
 
 @functools.cache
@@ -36,7 +37,8 @@ def op_def_of(op_type: str) -> Any:
                 proto.type_attr, kinds[argument.type_attr] = argument.type_attr, "type"
     for key, kind in kinds.items():
         attr = op_def.attr.add(name=key, type=kind)
-        if key in signature.attrs and (default := getattr(declaration, key, None)) is not None:
+        default = getattr(declaration, key, None) if key in signature.attrs and op_type not in _NO_DEFAULTS else None
+        if default is not None:
             attr.default_value.CopyFrom(to_attr_value(signature.attrs[key](default)))
         if key in signature.allowed:
             attr.allowed_values.CopyFrom(to_attr_value(list(signature.allowed[key])))

@@ -10,7 +10,7 @@ from stillflow.formats.graph_defs.nodes import Node, Port, constant_node
 from stillflow.graph import dtypes, registry
 from stillflow.graph.shapes import SCALAR, UNKNOWN
 
-ONLY_FOR_TENSORFLOW = "_only_for_tensorflow"  # marks the nodes that the exporter adds beside a stack op
+ONLY_FOR_TENSORFLOW = "_only_for_tensorflow"  # marks the constants and wrappers that the exporter adds
 
 _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS = 21
 _RENAMED = {
@@ -22,7 +22,7 @@ _RENAMED = {
     "DeepCopy": "Snapshot",
     **{
         f"Batch{name}": name
-        for name in """Cholesky FFT FFT2D FFT3D IFFT IFFT2D IFFT3D MatrixBandPart MatrixDeterminant MatrixDiag
+        for name in """Cholesky CholeskyGrad FFT FFT2D FFT3D IFFT IFFT2D IFFT3D MatrixBandPart MatrixDeterminant MatrixDiag
         MatrixDiagPart MatrixInverse MatrixSetDiag MatrixSolve MatrixSolveLs MatrixTriangularSolve SelfAdjointEigV2
         Svd""".split()
     },
@@ -64,8 +64,9 @@ def upgrade(nodes: list[Node], producer: int) -> list[Node]:
 
 
 def _without_additions(nodes: list[Node]) -> list[Node]:
-    """Our stack ops take no shapes or limits as inputs, and hold a handle without a wrapper."""
+    """Undoes the export. Our stack ops take no shapes or limits as inputs, and hold a handle without a wrapper."""
     added = {node.name: node for node in nodes if node.attrs.get(ONLY_FOR_TENSORFLOW) is True}
+    sources = {name: node.inputs[0] for name, node in added.items() if node.inputs}
     for node in nodes:
         if node.op == "EmptyTensorList":
             node.inputs = []
@@ -75,11 +76,9 @@ def _without_additions(nodes: list[Node]) -> list[Node]:
             node.attrs["element_shape"] = node.attrs.pop("_element_shape", UNKNOWN)
         if node.op in ("TensorListPushBack", "TensorListPopBack") and node.attrs.pop("_holds_handles", None) is True:
             node.attrs["element_dtype"], node.shapes = dtypes.resource, None
-        if added:
-            wrappers = [added.get(port.node) for port in node.inputs]
-            node.inputs = [
-                each.inputs[0] if each and each.inputs else port for each, port in zip(wrappers, node.inputs)
-            ]
+        if sources:
+            node.inputs = [sources.get(port.node, port) for port in node.inputs]
+            node.controls = [sources[name].node if name in sources else name for name in node.controls]
     return [node for node in nodes if node.name not in added]
 
 
@@ -181,11 +180,38 @@ def _audio_with_rate_as_input(node: Node) -> list[Node]:
     return [source, cast]
 
 
+def _unfused(node: Node) -> list[Node]:
+    """`optimize_for_inference` fuses a mirror padding, and perhaps a resize before it, into a convolution."""
+    added, typed = [], {"T": node.attrs.get("T")}
+    if node.op == "FusedResizeAndPadConv2D":
+        corners = {"align_corners": node.attrs.pop("resize_align_corners", None)}
+        added.append(Node(f"{node.name}/resized", "ResizeBilinear", node.inputs[:2], attrs=typed | corners))
+        node.inputs[:2] = [Port(added[-1].name)]
+    added.append(
+        Node(f"{node.name}/padded", "MirrorPad", node.inputs[:2], attrs={"mode": node.attrs.pop("mode", None)})
+    )
+    node.op, node.inputs[:2] = "Conv2D", [Port(added[-1].name)]
+    return added
+
+
+def _dense_product(node: Node) -> list[Node]:
+    """That a factor has many zeros was only a hint."""
+    if all(node.attrs.get(key, dtypes.float32) is dtypes.float32 for key in ("Ta", "Tb")):
+        node.op, node.attrs = (
+            "MatMul",
+            {key: value for key, value in node.attrs.items() if key.startswith(("transpose", "_"))},
+        )
+    return []
+
+
 # Each changes a node in place, and returns the new nodes that it needs.
 _REWRITES: dict[str, Callable[[Node], list[Node]]] = {
     "AudioSummary": _audio_with_rate_as_input,
     "Conv3DBackpropFilter": _taking_sizes(1),
     "Conv3DBackpropInput": _taking_sizes(0),
+    "FusedPadConv2D": _unfused,
+    "FusedResizeAndPadConv2D": _unfused,
+    "SparseMatMul": _dense_product,
     "Stack": _sized_stack,
     "TensorArrayPack": _packing,
     "TensorArrayUnpack": _unpacking,
