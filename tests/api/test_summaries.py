@@ -66,3 +66,11 @@ def test_the_cache_has_one_writer_for_each_folder(tmp_path):
     cache.clear()
     assert cache.get(tmp_path / "a") is not first
     cache.clear()
+
+
+def test_a_tensor_summary_had_no_tag_before_1_3(release):
+    release("0.12")
+    summary = tf.summary.tensor_summary("t", tf.constant([1, 2]), tf.summary.SummaryDescription(type_hint="pair"))
+    (value,) = tf.Summary.FromString(tf.Session().run(summary)).value
+    assert (value.tag, value.node_name, tf.make_ndarray(value.tensor).tolist()) == ("", "t", [1, 2])
+    assert tf.summary.get_summary_description(summary.op.node_def).type_hint == "pair"

@@ -196,3 +196,10 @@ def test_a_template_refuses_variables_that_it_cannot_share():
     assert template().name == "only/Variable:0"
     with pytest.raises(ValueError, match="Trainable variable created"):
         template()
+
+
+@pytest.mark.parametrize(("version", "reuses"), [("0.12", False), ("1.15", True)])
+def test_reuse_could_be_undone_before_1_1(release, version, reuses):
+    release(version)
+    with tf.variable_scope("a", reuse=True) as scope, tf.variable_scope(scope, reuse=False) as again:
+        assert again.reuse is reuses

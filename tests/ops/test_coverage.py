@@ -9,12 +9,29 @@ from tests.ops import cases
 TESTED_ELSEWHERE = {
     "AudioSummaryV2",
     "ImageSummary",
+    "MatchingFiles",
+    "MergeV2Checkpoints",
     "PrintV2",
+    "Restore",
+    "RestoreSlice",
     "RestoreV2",
+    "Save",
     "SaveSlices",
     "SaveV2",
+    "ShardedFilename",
+    "ShardedFilespec",
+    "TensorSummary",
+    "TensorSummaryV2",
     "Timestamp",
     "WriteFile",
+}
+# tests/queues has these, which need several runs or threads.
+TESTED_ELSEWHERE |= {name for name, declared in all_declarations().items() if ".ops.queues." in declared.__module__}
+# And tests/data has these.
+TESTED_ELSEWHERE |= {
+    name
+    for name, declared in all_declarations().items()
+    if declared.__module__.startswith(("stillflow.ops.data.", "stillflow.ops.control_flow.calls"))
 }
 REFUSALS = (LookupError, NotImplementedError, TypeError, ValueError, tf.errors.OpError)
 

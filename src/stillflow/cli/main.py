@@ -3,7 +3,7 @@
 import argparse
 
 import stillflow
-from stillflow.cli import check, run
+from stillflow.cli import check, export, inspect, run
 
 
 def main() -> None:
@@ -16,5 +16,7 @@ def main() -> None:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     run.add_command(commands)
     check.add_command(commands)
+    inspect.add_command(commands)
+    export.add_command(commands)
     options = parser.parse_args()
     options.handler(options)

@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
@@ -44,6 +45,31 @@ def synced_file(path: str) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+@contextmanager
+def syncing_meanwhile(file: BinaryIO) -> Iterator[None]:
+    """Keeps the disk busy while a large file is written, so that the last sync has little to wait for."""
+    finished, failures = threading.Event(), []
+
+    def sync() -> None:
+        try:
+            while not finished.wait(0.02):
+                os.fsync(file.fileno())
+        except OSError as error:  # The system reports a failed write only once.
+            failures.append(error)
+
+    thread = threading.Thread(target=sync, daemon=True)
+    with suppress(RuntimeError):  # No thread can start while Python exits.
+        thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        if thread.ident is not None:
+            thread.join()
+    if failures:
+        raise failures[0]
 
 
 def rename(source: str, target: str) -> None:

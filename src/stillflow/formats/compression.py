@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from stillflow.formats.atomic import PathLike
+from stillflow.formats.downloads import mistaken_download
 from stillflow.graph.errors import DataLossError, file_errors, invalid
 
 CHUNK_SIZE = 1 << 18
@@ -37,7 +38,8 @@ def read_chunks(path: PathLike, compression: str = "") -> Iterator[bytes]:
         try:
             yield from _inflated(file, window_bits(compression))
         except zlib.error as error:
-            raise DataLossError.of(f"{path} is damaged, or not compressed with {compression}: {error}") from None
+            cause = mistaken_download(path) or f"it is damaged, or not compressed with {compression} ({error})"
+            raise DataLossError.of(f"Unable to read {path}: {cause}") from None
 
 
 def _inflated(file: BinaryIO, bits: int) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ from stillflow.api.random.initializers import Constant, Zeros
 from stillflow.api.rnn.base import LayerRNNCell, LSTMStateTuple, RNNCell, had_input_size, join_columns
 from stillflow.api.rnn.linear import affine
 from stillflow.api.rnn.names import name_of
+from stillflow.api.variables.partitioners import fixed_size_partitioner
 from stillflow.api.variables.scopes import get_variable
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.errors import NotInStillflowError
@@ -86,9 +87,9 @@ class _StockCell(LayerRNNCell):
             raise ValueError(f"RNN cell only supports floating point inputs, but saw dtype: {self._dtype}")
         return depth
 
-    def _weight(self, name: str, shape: list[Any], initializer: Any = None) -> Any:
+    def _weight(self, name: str, shape: list[Any], initializer: Any = None, **options: Any) -> Any:
         get: Callable[..., Any] = self.add_variable if Change.CELLS_BUILD_WEIGHTS else get_variable
-        return get(name, shape, self._dtype, initializer)
+        return get(name, shape, self._dtype, initializer, **options)
 
     def _dense(
         self, part: list[str], depth: int, width: int, kernel_initializer: Any = None, bias_initializer: Any = None
@@ -256,9 +257,8 @@ class LSTMCell(_MemoryCell):
     def _sharded(self, part: str, rows: int, columns: int, shards: int | None) -> Any:
         """A matrix stored as runs of rows, or of columns in the first releases."""
         if Change.LOWER_CASE_RNN_NAMES:
-            if shards:
-                raise NotInStillflowError("sharding an LSTMCell's weights into partitioned variables")
-            return self._weight(name_of(part), [rows, columns], self._initializer)
+            partitioner = fixed_size_partitioner(shards) if shards else None
+            return self._weight(name_of(part), [rows, columns], self._initializer, partitioner=partitioner)
         count = shards or 1
         shape, axis = [rows, columns], 0 if count == 1 or Change.LSTM_SHARDS_ARE_ROWS else 1
         if count > shape[axis]:

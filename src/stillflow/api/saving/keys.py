@@ -14,11 +14,10 @@ from stillflow.formats import messages
 from stillflow.formats.checkpoints import CheckpointReader, checkpoint_exists
 from stillflow.formats.checkpoints.slices import Slice
 from stillflow.formats.checkpoints.stored import reading
-from stillflow.graph.conversion import constant_value
 from stillflow.graph.errors import NotFoundError
 from stillflow.graph.shapes import UNKNOWN, Shape
 from stillflow.graph.walks import reachable
-from stillflow.ops import DType, Tensor
+from stillflow.ops import DType, Spec, Tensor
 
 # In order, these take each release's spelling of an RNN's variable to one form, in lower case without underscores.
 _SPELLINGS = [
@@ -94,7 +93,7 @@ def feeds_for_other_keys(restore: Any, prefix: str) -> dict[Tensor, Any]:
     reads = {
         op: [key.decode(errors="surrogateescape") for key in keys]
         for op in ops
-        if op.type == "RestoreV2" and (keys := constant_value(op.inputs[1])) is not None
+        if op.type == "RestoreV2" and (keys := Spec(op.inputs[1]).value) is not None
     }
     if not reads or not checkpoint_exists(prefix):
         return {}
@@ -116,7 +115,7 @@ def feeds_for_other_keys(restore: Any, prefix: str) -> dict[Tensor, Any]:
 
 def _wanted_shape(restored: Tensor) -> Shape:
     """The whole shape of the variable that takes the value."""
-    slices = constant_value(restored.op.inputs[2])
+    slices = Spec(restored.op.inputs[2]).value
     if slices is not None and (spec := slices[restored.value_index]):
         return Shape(Slice.parse(spec.decode()).full_shape)
     takers = [op for op in restored.consumers() if op.type in ("Assign", "EnsureShape")]

@@ -1,11 +1,7 @@
 """`tensorflow.python.tools.inspect_checkpoint`."""
 
-import argparse
 import math
 import re
-import sys
-
-import numpy as np
 
 from stillflow.api.saving.reading import CheckpointReader
 from stillflow.formats.paths import AnyPath
@@ -37,26 +33,3 @@ def print_tensors_in_checkpoint_file(
         print(f"# Total number of params: {sum(math.prod(shapes[name]) for name in counted)}")
     except OpError as error:
         print(printable(str(error)))
-
-
-def _print_option(setting: str) -> None:
-    name, _, value = setting.partition("=")
-    current = dict(np.get_printoptions()).get(name)
-    if current is None:
-        raise argparse.ArgumentTypeError(f"{setting!r} does not set one of NumPy's print options")
-    np.set_printoptions(
-        **{name: value.lower() in ("true", "t", "1") if isinstance(current, bool) else type(current)(value)}
-    )
-
-
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("inspect_checkpoint")
-    parser.add_argument("--file_name", required=True, help="the checkpoint's prefix")
-    parser.add_argument("--tensor_name", default="")
-    for flag in "--all_tensors", "--all_tensor_names":
-        parser.add_argument(flag, nargs="?", const=True, default=False, type=lambda text: text.lower() == "true")
-    parser.add_argument("--printoptions", nargs="*", type=_print_option, metavar="NAME=VALUE")
-    options = parser.parse_args((argv or sys.argv)[1:])
-    print_tensors_in_checkpoint_file(
-        options.file_name, options.tensor_name, options.all_tensors, options.all_tensor_names
-    )

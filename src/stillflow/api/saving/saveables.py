@@ -124,6 +124,7 @@ def validate_and_slice_inputs(names_to_saveables: Any) -> list[SaveableObject]:
     saveables: dict[int, SaveableObject] = {}
     for name in sorted(named, key=str):
         for saveable in saveable_objects_for_op(named[name], name):
-            if saveables.setdefault(id(saveable.op), saveable) is not saveable:
+            if id(saveable.op) in saveables:
                 raise ValueError(f"The same saveable will be restored with two names: {saveable.name}")
+            saveables[id(saveable.op)] = saveable
     return list(saveables.values())

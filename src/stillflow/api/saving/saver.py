@@ -49,7 +49,7 @@ class Saver:
         filename: str | None = None,
     ) -> None:
         if defer_build and var_list:
-            raise ValueError("If `var_list` is provided then build cannot be deferred.")
+            raise ValueError("If `var_list` is provided then build cannot be deferred. Leave `defer_build` off.")
         if write_version is None:
             write_version = messages.SaverDef.V2 if Change.V2_CHECKPOINTS else messages.SaverDef.V1
         if write_version not in (messages.SaverDef.V1, messages.SaverDef.V2):
@@ -120,7 +120,7 @@ class Saver:
             raise NotInStillflowError("save_debug_info")
         prefix = local_path(save_path) + self._step_suffix(sess, global_step)
         state_path = state.state_path(os.path.dirname(prefix), latest_filename)
-        if prefix == state_path:
+        if prefix == state_path and not self._sharded:
             raise ValueError(f"'latest_filename' collides with 'save_path': {prefix!r}")
         if self.saver_def is None:
             return None
@@ -177,6 +177,8 @@ class Saver:
         prefix = meant_prefix(save_path)
         if not state.checkpoint_exists(prefix) or (os.path.isdir(prefix) and not checkpoints.checkpoint_exists(prefix)):
             hint = what_is_there(prefix if os.path.isdir(prefix) else os.path.dirname(prefix))
+            if not Change.RESTORE_CHECKS_THE_PATH:
+                raise NotFoundError.of(f"Failed to find any matching files for {prefix}.{hint}")
             raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}" + (hint and f".{hint}"))
         logs.info("Restoring parameters from %s", prefix)
         try:
@@ -230,6 +232,10 @@ class Saver:
         self._last_checkpoints = [
             (prefix, saved_at) for prefix in checkpoint_paths for saved_at in state.get_checkpoint_mtimes([prefix])
         ]
+
+    @staticmethod
+    def _add_collection_def(meta_graph_def: Any, key: str, export_scope: str | None = None) -> None:
+        meta_graphs.add_collection_def(meta_graph_def, key, export_scope=export_scope)
 
     def _MetaGraphFilename(self, checkpoint_filename: str, meta_graph_suffix: str = "meta") -> str:
         return state.meta_path(checkpoint_filename, meta_graph_suffix)

@@ -98,6 +98,8 @@ def generate_checkpoint_state_proto(
     paths = [local_path(path) for path in all_model_checkpoint_paths or ()]
     if paths[-1:] != [latest]:
         paths.append(latest)
+        if all_model_checkpoint_paths and isinstance(all_model_checkpoint_paths, list):
+            all_model_checkpoint_paths.append(model_checkpoint_path)  # as TensorFlow does
     if all_model_checkpoint_timestamps and len(all_model_checkpoint_timestamps) != len(paths):
         raise ValueError(f"Checkpoint timestamps, if provided, must match the checkpoint paths {paths}")
     if not os.path.isabs(folder):

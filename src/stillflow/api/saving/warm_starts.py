@@ -120,7 +120,7 @@ def warm_start(
     var_name_to_vocab_info: Mapping[str, VocabInfo] | None = None,
     var_name_to_prev_var_name: Mapping[str, str] | None = None,
 ) -> None:
-    """A pattern picks among trainable variables, a list of patterns among all, and None only those with a vocabulary."""
+    """A pattern picks among trainable variables, a list of them among all, and None those with a vocabulary."""
     vocabularies, old_names = var_name_to_vocab_info or {}, var_name_to_prev_var_name or {}
     chosen = op_list_to_dict(_chosen(vars_to_warm_start), convert_variable_to_tensor=False)
     for argument, given in ("var_name_to_prev_var_name", old_names), ("var_name_to_vocab_info", vocabularies):

@@ -17,6 +17,7 @@ import numpy as np
 from stillflow.api.testing.comparisons import Comparisons
 from stillflow.api.testing.environment import get_temp_dir
 from stillflow.graph.graph import Graph
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_default_graph, reset_default_graph
 from stillflow.graph.stacks import get_default_session
 from stillflow.runtime.session import Session
@@ -37,6 +38,8 @@ class TensorFlowTestCase(Comparisons):
 
     def get_temp_dir(self) -> str:
         """A folder for this test alone."""
+        if not Change.FOLDER_FOR_EACH_TEST:
+            return get_temp_dir()
         self._temp_dir = self._temp_dir or tempfile.mkdtemp(dir=get_temp_dir())
         return self._temp_dir
 
@@ -87,7 +90,8 @@ class TensorFlowTestCase(Comparisons):
     ) -> threading.Thread:
         """A thread that the test must join, and whose exception then fails it."""
         thread = _CheckedThread(target=target, args=args or (), kwargs=kwargs)
-        self.addCleanup(lambda: self.assertTrue(thread.was_joined, "A checked thread was not joined."))
+        if Change.JOINED_CHECKED_THREADS:
+            self.addCleanup(lambda: self.assertTrue(thread.was_joined, "A checked thread was not joined."))
         return thread
 
     @contextmanager

@@ -60,6 +60,7 @@ class Module(AutoTrackable):
         while stack:
             prefix, module, ancestors = stack.pop()
             attributes, below = module._tracked_attributes(), []
+            attributes["_tracked_by_name"] = list(vars(module).get("_tracked_by_name", {}).values())
             for name in sorted(attributes, key=attribute_traversal_key):
                 for path, leaf in flatten_with_tuple_paths(attributes[name]):
                     if id(leaf) in seen and not with_path:

@@ -9,7 +9,7 @@ from typing import Any
 from stillflow.api.variables.slice_info import SaveSliceInfo
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor, register_tensor_conversion_function
-from stillflow.graph.scopes import control_dependencies, name_scope
+from stillflow.graph.scopes import control_dependencies, graph_of, name_scope
 from stillflow.graph.tensor_shape import TensorShape
 from stillflow.ops import DType, Tensor, raw
 
@@ -57,13 +57,16 @@ class PartitionedVariable:
             raise NotImplementedError(f"Cannot concatenate along more than one dimension: {axes}.")
         return axes[0]
 
+    def _concat(self) -> Tensor:
+        parts = self._variable_list
+        with name_scope(f"{self.name}/ConcatPartitions/"):
+            joined = raw.ConcatV2(parts, self._axis(), name="concat") if len(parts) > 1 else parts[0]
+        with name_scope(None):
+            return raw.Identity(joined, name=self.name)
+
     def as_tensor(self) -> Tensor:
-        with self._variable_list[0].graph.as_default(), control_dependencies(None):
-            with name_scope(f"{self.name}/ConcatPartitions/"):
-                parts = self._variable_list
-                joined = raw.ConcatV2(parts, self._axis(), name="concat") if len(parts) > 1 else parts[0]
-            with name_scope(None):
-                return raw.Identity(joined, name=self.name)
+        with graph_of(self._variable_list).as_default(), control_dependencies(None):
+            return self._concat()
 
     def assign(self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True) -> Any:
         return self._write("assign", value, use_locking, name, read_value)

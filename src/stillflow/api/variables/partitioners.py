@@ -72,5 +72,6 @@ def create_partitioned_variables(
         raise ValueError(f"The 'shape' and 'slicing' of a partitioned Variable must be equally long: {shape} {slicing}")
     if not len(shape):
         raise ValueError(f"A partitioned Variable must have rank at least 1: shape: {shape}")
+    dtype = dtype if callable(initializer) else None  # A value has its own.
     with variable_scope(name, "PartitionedVariable", reuse=reuse, partitioner=lambda **_: slicing):
         return list(get_variable("", shape, dtype, initializer, trainable=trainable, collections=collections))

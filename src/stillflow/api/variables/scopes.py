@@ -107,6 +107,8 @@ class variable_scope:
     def _derive(self, base: VariableScope) -> VariableScope:
         scope = copy.copy(base)
         vars(scope).update(self._defaults, _reuse=self._reuse or base.reuse)
+        if self._reuse is False and base is self._target and not Change.REUSE_CANNOT_BE_UNDONE.may_hold:
+            scope._reuse = False
         if self._custom_getter is not None:
             scope.custom_getter = _around(self._custom_getter, base.custom_getter)
         return scope

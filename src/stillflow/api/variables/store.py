@@ -109,6 +109,8 @@ class VariableStore:
                 add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
         return variable
 
+    get_variable = get
+
     def _get_partitioned(
         self, name: str, shape: Any, dtype: DType, initializer: Any, partitioner: Any, reuse: Any, **options: Any
     ) -> PartitionedVariable:
@@ -119,8 +121,8 @@ class VariableStore:
             )
         shape = TensorShape(shape)
         if initializer is not None and not callable(initializer):
-            initializer = convert_to_tensor(initializer, dtype)
-            shape = shape.merge_with(initializer.shape)
+            initializer = convert_to_tensor(initializer, None if hasattr(initializer, "dtype") else dtype)
+            shape, dtype = shape.merge_with(initializer.shape), initializer.dtype.base_dtype
         known = self._partitioned_vars.get(name)
         if known is not None:
             return _shared_in_parts(known, shape, dtype, partitioner, reuse)

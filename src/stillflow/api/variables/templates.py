@@ -6,7 +6,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from stillflow.api.tracking.trackable import Trackable, TrackableReference
+from stillflow.api.tracking.trackable import Trackable
+from stillflow.api.variables.initialization import global_variables, local_variables
 from stillflow.api.variables.open_scopes import VariableScope
 from stillflow.api.variables.scopes import Getter, variable_scope
 from stillflow.graph.keys import GraphKeys
@@ -47,6 +48,9 @@ class Template(Trackable):
                 "Trainable variable created when calling a template after the first time, perhaps by tf.Variable "
                 f"where tf.get_variable was meant: {trainable[count:]}"
             )
+        if not shares:
+            for variable in global_variables(self.variable_scope_name) + local_variables(self.variable_scope_name):
+                self._track_trackable(variable, variable.op.name.removeprefix(self.variable_scope_name), overwrite=True)
         self._has_variables = True
         return result
 
@@ -83,11 +87,6 @@ class Template(Trackable):
     def non_trainable_variables(self) -> list[Any]:
         trainable = set(self.trainable_variables)
         return [variable for variable in self.global_variables if variable not in trainable]
-
-    @property
-    def _checkpoint_dependencies(self) -> list[TrackableReference]:
-        scope = self.variable_scope_name or ""
-        return [TrackableReference(each.op.name.removeprefix(scope), each) for each in self.variables]
 
     weights, trainable_weights, non_trainable_weights = variables, trainable_variables, non_trainable_variables
 

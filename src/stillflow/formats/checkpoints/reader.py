@@ -29,7 +29,10 @@ class CheckpointReader:
         elif paths := v1_paths(self.prefix):
             self._stored = open_single_files(self.prefix, paths)
         else:
-            raise NotFoundError.of(f"Failed to find any matching files for {self.prefix}: there is no {index}")
+            raise NotFoundError.of(
+                f"Unsuccessful TensorSliceReader constructor: Failed to find any matching files for {self.prefix}: "
+                f"there is no {index}"
+            )
 
     def names(self) -> list[str]:
         """Sorted. A partitioned variable appears once."""

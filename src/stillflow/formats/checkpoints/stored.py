@@ -15,13 +15,14 @@ from stillflow.graph.errors import DataLossError, NotInStillflowError, file_erro
 
 # A name, a value and perhaps which slice of a larger tensor that is.
 Saved = tuple[str, np.ndarray] | tuple[str, np.ndarray, str]
+Checked = tuple[str, np.ndarray, Slice]
 # A stored slice of a tensor, and the function that loads it.
 Part = tuple[Slice, Callable[[], np.ndarray]]
 
 VERSION = 1  # within each format
 
 
-def checked(tensors: Iterable[Saved]) -> Iterator[tuple[str, np.ndarray, Slice]]:
+def checked(tensors: Iterable[Saved]) -> Iterator[Checked]:
     for name, value, *spec in tensors:
         if not name:
             raise invalid("A tensor in a checkpoint needs a name")

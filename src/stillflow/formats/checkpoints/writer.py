@@ -13,12 +13,14 @@ from typing import Any, BinaryIO
 from stillflow.formats import atomic, messages
 from stillflow.formats.checkpoints.bundle import Bundle
 from stillflow.formats.checkpoints.files import DATA_SUFFIX, data_path, files_with_suffix, index_path
-from stillflow.formats.checkpoints.stored import VERSION, Saved, checked
+from stillflow.formats.checkpoints.stored import VERSION, Checked, Saved, checked
 from stillflow.formats.checkpoints.values import write_values
 from stillflow.formats.table import encode_table
 from stillflow.formats.tensors import dtype_of, to_shape_proto
 from stillflow.graph.errors import file_errors, invalid
 from stillflow.graph.shapes import Shape
+
+_LARGE = 16 << 20
 
 
 def write_checkpoint(prefix: atomic.PathLike, tensors: Iterable[Saved]) -> None:
@@ -28,8 +30,8 @@ def write_checkpoint(prefix: atomic.PathLike, tensors: Iterable[Saved]) -> None:
     """
     with _replacing(os.fspath(prefix)) as temporary:
         data = temporary()
-        with atomic.synced_file(data) as file:
-            entries = _write_data(file, tensors)
+        with atomic.synced_file(data) as file, ExitStack() as stack:
+            entries = _write_data(file, _syncing_once_large(checked(tensors), file, stack))
         _install(os.fspath(prefix), [data], entries, temporary)
 
 
@@ -118,10 +120,18 @@ def _write_index(path: str, entries: dict[bytes, Any], shards: int) -> None:
         file.write(encode_table({key: entry.SerializeToString() for key, entry in {b"": header, **entries}.items()}))
 
 
-def _write_data(file: BinaryIO, tensors: Iterable[Saved]) -> dict[bytes, Any]:
+def _syncing_once_large(tensors: Iterable[Checked], file: BinaryIO, stack: ExitStack) -> Iterator[Checked]:
+    is_large = False
+    for tensor in tensors:
+        if not is_large and (is_large := file.tell() + tensor[1].nbytes > _LARGE):
+            stack.enter_context(atomic.syncing_meanwhile(file))
+        yield tensor
+
+
+def _write_data(file: BinaryIO, tensors: Iterable[Checked]) -> dict[bytes, Any]:
     """Returns the entries of the index."""
     entries: dict[bytes, Any] = {}
-    for name, array, part in checked(tensors):
+    for name, array, part in tensors:
         key, dtype = name.encode(errors="surrogateescape"), dtype_of(array)
         if part.shape != part.full_shape:
             described = _entry(int(dtype), part.full_shape)

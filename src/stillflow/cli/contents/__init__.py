@@ -1,0 +1,1 @@
+"""What the files of each kind hold, as plain data for `stillflow inspect`."""
