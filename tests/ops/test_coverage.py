@@ -33,6 +33,9 @@ TESTED_ELSEWHERE |= {
     for name, declared in all_declarations().items()
     if declared.__module__.startswith(("stillflow.ops.data.", "stillflow.ops.control_flow.calls"))
 }
+# tests/graph_files has these, which only imported graphs hold.
+TESTED_ELSEWHERE |= {"BatchNormWithGlobalNormalizationGrad", "CholeskyGrad", "ControlTrigger", "Variable"}
+TESTED_ELSEWHERE |= {"StackCloseV2", "StackPopV2", "StackPushV2", "StackV2"}
 REFUSALS = (LookupError, NotImplementedError, TypeError, ValueError, tf.errors.OpError)
 
 
