@@ -10,7 +10,7 @@ from stillflow.api.image.resize import ResizeMethod, resize_images
 from stillflow.api.random import sampling
 from stillflow.api.random.seeds import seed_attrs
 from stillflow.graph import dtypes
-from stillflow.graph.conversion import constant_value, convert_to_tensor, is_tensor
+from stillflow.graph.conversion import convert_to_tensor, is_tensor
 from stillflow.graph.scopes import control_dependencies, name_scope
 from stillflow.ops import Spec, Tensor, raw
 from stillflow.ops.gradient_helpers import shape_of
@@ -67,7 +67,7 @@ def rot90(image: Any, k: Any = 1, name: str | None = None) -> Tensor:
             lambda: _flipped(image, _ROWS, _COLUMNS),
             lambda: transpose_image(_flipped(image, _ROWS)),
         ]
-        if (known := constant_value(k)) is not None:
+        if (known := Spec(k).value) is not None:
             return turned[known % 4]()
         turns = raw.FloorMod(k, 4)
         return cond(turns < 2, lambda: cond(turns < 1, *turned[:2]), lambda: cond(turns < 3, *turned[2:]))

@@ -30,7 +30,7 @@ def confusion_matrix(
         if num_classes is None:
             size = raw.Maximum(raw.Maximum(reduce_max(rows), reduce_max(columns)), -1) + 1
         else:
-            size = cast(num_classes, dtypes.int64)
+            size = raw.Maximum(cast(num_classes, dtypes.int64), 0)
         checks = []
         for role, classes in (("labels", rows), ("predictions", columns)):
             checks.append(assert_non_negative(classes, message=f"`{role}` contains negative values"))

@@ -2,7 +2,6 @@ from stillflow.compat.rows import Row
 
 _INTERNAL = "python.ops.array_ops"
 _PLAIN = f"tf {_INTERNAL}"
-_WITH_GENERATED = f"{_PLAIN} python.ops.gen_array_ops"
 _MATH = "tf python.ops.math_ops"
 
 ROWS = [
@@ -14,7 +13,7 @@ ROWS = [
     ),
     Row(
         "api.array.shapes",
-        into=_WITH_GENERATED,
+        into=_PLAIN,
         names="shape_n reshape identity identity_n guarantee_const invert_permutation",
     ),
     Row("api.array.shapes", into="tf python.ops.check_ops", names="ensure_shape"),
@@ -29,9 +28,9 @@ ROWS = [
         into=_MATH,
         names="to_float to_double to_int32 to_int64 to_bfloat16 to_complex64 to_complex128",
     ),
-    Row("api.array.casts", into=_WITH_GENERATED, names="bitcast"),
+    Row("api.array.casts", into=_PLAIN, names="bitcast"),
     Row("api.array.constants", into=_PLAIN, names="zeros ones zeros_like ones_like one_hot sequence_mask"),
-    Row("api.array.constants", into=_WITH_GENERATED, names="fill"),
+    Row("api.array.constants", into=_PLAIN, names="fill"),
     Row("api.array.constants", into="tf linalg python.ops.linalg_ops", names="eye"),
     Row("api.array.constants", into=_MATH, names="range linspace lin_space=linspace"),
     Row(
@@ -47,7 +46,7 @@ ROWS = [
     Row("api.array.selection", into=_MATH, names="select"),
     Row("ops.indexing", into=_PLAIN, names="boolean_mask"),
     Row("api.array.growing", into=_PLAIN, names="pad repeat meshgrid"),
-    Row("api.array.growing", into=_WITH_GENERATED, names="tile broadcast_to"),
+    Row("api.array.growing", into=_PLAIN, names="tile broadcast_to"),
     Row("api.array.growing", into="manip", names="tile"),
     Row("api.array.reordering", into=_PLAIN, names="reverse reverse_v2 reverse_sequence"),
     Row("api.array.reordering", into="tf manip python.ops.manip_ops", names="roll"),

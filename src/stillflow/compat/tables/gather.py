@@ -1,7 +1,7 @@
 from stillflow.compat.rows import Row
 
-_ARRAY = "python.ops.array_ops python.ops.gen_array_ops"
-_DATA_FLOW = "python.ops.data_flow_ops python.ops.gen_data_flow_ops"
+_ARRAY = "python.ops.array_ops"
+_DATA_FLOW = "python.ops.data_flow_ops"
 _MATH = "python.ops.math_ops"
 
 ROWS = [

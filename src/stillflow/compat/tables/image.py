@@ -29,4 +29,30 @@ ROWS = [
         into=_IMAGE,
         names="rgb_to_hsv hsv_to_rgb rgb_to_grayscale grayscale_to_rgb rgb_to_yiq yiq_to_rgb rgb_to_yuv yuv_to_rgb",
     ),
+    Row(
+        "api.image.boxes",
+        into=_IMAGE,
+        names="""crop_and_resize extract_glimpse draw_bounding_boxes sample_distorted_bounding_box non_max_suppression
+        non_max_suppression_padded non_max_suppression_with_scores non_max_suppression_overlaps
+        combined_non_max_suppression""",
+    ),
+    Row(
+        "api.image.measures", into=_IMAGE, names="total_variation image_gradients sobel_edges psnr ssim ssim_multiscale"
+    ),
+    Row(
+        "api.image.transforms",
+        into="contrib.image contrib.image.python.ops.image_ops",
+        names="""transform rotate translate angles_to_projective_transforms translations_to_projective_transforms
+        flat_transforms_to_matrices matrices_to_flat_transforms compose_transforms connected_components
+        bipartite_match""",
+    ),
+    *(
+        Row("api.image.warps", into=f"contrib.image contrib.image.python.ops.{name}", names=name)
+        for name in ("dense_image_warp", "interpolate_spline", "sparse_image_warp")
+    ),
+    Row(
+        "api.image.warps",
+        into="contrib.image.python.ops.dense_image_warp",
+        names="_interpolate_bilinear=interpolate_bilinear",
+    ),
 ]

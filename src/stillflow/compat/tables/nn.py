@@ -1,11 +1,10 @@
 from stillflow.compat.rows import Row
 
 _OPS = "nn python.ops.nn python.ops.nn_ops"
-_GENERATED = f"{_OPS} python.ops.gen_nn_ops"
 _COMPOSED = "nn python.ops.nn python.ops.nn_impl"
 
 ROWS = [
-    Row("api.nn.activations", into=_GENERATED, names="relu relu6 leaky_relu elu selu softplus softsign"),
+    Row("api.nn.activations", into=_OPS, names="relu relu6 leaky_relu elu selu softplus softsign"),
     Row("api.nn.activations", into=_OPS, names="crelu softmax log_softmax"),
     Row("api.nn.activations", into=_COMPOSED, names="swish"),
     Row("api.nn.activations", into="math", names="softmax log_softmax softplus softsign"),
@@ -13,7 +12,7 @@ ROWS = [
     Row("api.nn.dense", into=_OPS, names="bias_add xw_plus_b"),
     Row("api.nn.dense", into=_COMPOSED, names="relu_layer"),
     Row("api.nn.dropout", into=_OPS, names="dropout"),
-    Row("api.nn.losses", into=_GENERATED, names="l2_loss"),
+    Row("api.nn.losses", into=_OPS, names="l2_loss"),
     Row(
         "api.nn.losses",
         into=_OPS,
@@ -27,7 +26,7 @@ ROWS = [
     ),
     Row(
         "api.nn.convolution",
-        into=_GENERATED,
+        into=_OPS,
         names="""conv2d conv3d conv2d_backprop_input conv2d_backprop_filter
         conv3d_backprop_filter_v2=conv3d_backprop_filter""",
     ),
@@ -41,7 +40,7 @@ ROWS = [
     Row("api.nn.dilation", into=_OPS, names="with_space_to_batch"),
     Row(
         "api.nn.depthwise",
-        into=_GENERATED,
+        into=_OPS,
         names="""depthwise_conv2d_native depthwise_conv2d_native_backprop_input=depthwise_conv2d_backprop_input
         depthwise_conv2d_native_backprop_filter=depthwise_conv2d_backprop_filter""",
     ),
@@ -50,7 +49,7 @@ ROWS = [
         into=_COMPOSED,
         names="depthwise_conv2d separable_conv2d depthwise_conv2d_backprop_input depthwise_conv2d_backprop_filter",
     ),
-    Row("api.nn.pooling", into=_GENERATED, names="max_pool avg_pool max_pool3d avg_pool3d"),
+    Row("api.nn.pooling", into=_OPS, names="max_pool avg_pool max_pool3d avg_pool3d"),
     Row(
         "api.nn.pooling",
         into=_OPS,
@@ -62,8 +61,8 @@ ROWS = [
     Row("api.nn.patches", into="tf python.ops.array_ops", names="extract_volume_patches"),
     Row("api.nn.patches", into="image", names="extract_patches"),
     Row(
-        "api.nn.backprop",
-        into="python.ops.nn_ops python.ops.gen_nn_ops",
+        "api.generated_ops",
+        into="python.ops.nn_ops",
         names="""relu_grad elu_grad max_pool_grad avg_pool_grad
         _relu_grad=relu_grad _elu_grad=elu_grad _max_pool_grad=max_pool_grad _avg_pool_grad=avg_pool_grad""",
     ),
@@ -78,7 +77,7 @@ ROWS = [
         into=_COMPOSED,
         names="batch_normalization batch_norm_with_global_normalization fused_batch_norm l2_normalize",
     ),
-    Row("api.nn.normalization", into=_GENERATED, names="local_response_normalization lrn=local_response_normalization"),
+    Row("api.nn.normalization", into=_OPS, names="local_response_normalization lrn=local_response_normalization"),
     Row("api.nn.normalization", into="math linalg", names="l2_normalize"),
     Row(
         "api.image.resize",

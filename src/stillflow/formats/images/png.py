@@ -14,12 +14,13 @@ _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PALETTE = 3
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
 _MODES = {0: "L", 2: "RGB", _PALETTE: "L", 4: "LA", 6: "RGBA"}  # by colour type
+_SRGB_GAMMA = 0.45455
 _GRAY_WEIGHTS = np.array([9797, 19234, 3737], np.uint32)  # libpng's, in 32768ths
 
 
 def _read_chunks(data: bytes) -> dict[bytes, bytes]:
     """The joined contents of each kind of chunk that bears on the pixels."""
-    pieces: dict[bytes, list[bytes]] = {b"IHDR": [], b"PLTE": [], b"tRNS": [], b"IDAT": []}
+    pieces: dict[bytes, list[bytes]] = {kind: [] for kind in (b"IHDR", b"PLTE", b"tRNS", b"gAMA", b"sRGB", b"IDAT")}
     position = len(_SIGNATURE)
     while position + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, position)
@@ -70,6 +71,9 @@ def decode(data: bytes, channels: int = 0, sixteen_bits: bool = False) -> np.nda
             pixels = np.concatenate([pixels, is_opaque * pixels.dtype.type(2**bits - 1)], 2)
         if bits < 8:
             pixels = pixels * np.uint8(255 // (2**bits - 1))
+    if channels == 1 and pixels.shape[2] >= 3:
+        gamma = _SRGB_GAMMA if chunks[b"sRGB"] else int.from_bytes(chunks[b"gAMA"][:4], "big") / 100_000
+        pixels = _gray(pixels[..., :3], gamma or 1)
     pixels = _with_channels(pixels, channels or pixels.shape[2])
     if sixteen_bits == (bits == 16):
         return pixels
@@ -83,16 +87,23 @@ def _palette(colors: bytes, opacities: bytes) -> np.ndarray:
     return np.column_stack([table, np.frombuffer(opacities.ljust(256, b"\xff"), np.uint8, 256)]) if opacities else table
 
 
+def _gray(rgb: np.ndarray, gamma: float) -> np.ndarray:
+    """Rounds as libpng does, and like it mixes in linear light if the file states a gamma."""
+    top, half = np.iinfo(rgb.dtype).max, 1 << 14
+    if abs(gamma - 1) <= 0.05:
+        return ((rgb @ _GRAY_WEIGHTS + half * (top > 255)) >> 15).astype(rgb.dtype)[..., None]
+    levels = np.arange(top + 1) / top
+    to_linear, from_linear = (np.rint(top * levels**power).astype(rgb.dtype) for power in (1 / gamma, gamma))
+    mixed = from_linear[(to_linear[rgb] @ _GRAY_WEIGHTS + half) >> 15]
+    return np.where((rgb == rgb[..., :1]).all(2), rgb[..., 0], mixed)[..., None]
+
+
 def _with_channels(pixels: np.ndarray, channels: int) -> np.ndarray:
     depth = pixels.shape[2]
     if depth == channels:
         return pixels
-    color = pixels[..., : 1 if depth < 3 else 3]
-    if channels == 1 and depth >= 3:
-        rounding = 1 << 14 if pixels.dtype == np.uint16 else 0
-        return ((color @ _GRAY_WEIGHTS + rounding) >> 15).astype(pixels.dtype)[..., None]
     result = np.empty((*pixels.shape[:2], channels), pixels.dtype)
-    result[..., :3] = color
+    result[..., :3] = pixels[..., : 1 if depth < 3 else 3]
     if channels == 4:
         result[..., 3] = pixels[..., 1] if depth == 2 else np.iinfo(pixels.dtype).max
     return result

@@ -56,11 +56,9 @@ def _as_bytes(image: Array) -> Array:
 
 
 def _png(pixels: Array) -> bytes:
-    from PIL import Image
+    from stillflow.formats.images import png
 
-    file = io.BytesIO()
-    Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels).save(file, "PNG")
-    return file.getvalue()
+    return png.encode(pixels)
 
 
 @op("tag: string, tensor: float32, sample_rate: float32", "summary: string", differentiable=False, on="numpy")

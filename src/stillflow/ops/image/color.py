@@ -1,9 +1,10 @@
-"""Converts between RGB and HSV, and changes hue, saturation and contrast. None has a gradient in TensorFlow 1."""
+"""Converts between RGB and HSV, and changes hue, saturation and contrast."""
 
 import numpy as np
 
+from stillflow.graph.conversion import constant
 from stillflow.graph.dtypes import FLOATS, REAL
-from stillflow.ops import Array, Namespace, Op, Shape, Spec, invalid, op
+from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 
 Planes = tuple[Array, Array, Array]
 
@@ -48,7 +49,7 @@ class _Conversion(Op):
         return images.shape.with_dim(-1, 3)
 
 
-@op("images: T", "output: T", T=FLOATS, fresh=True, differentiable=False)
+@op("images: T", "output: T", T=FLOATS, fresh=True)
 class RGBToHSV(_Conversion):
     def kernel(self, xp: Namespace, images: Array) -> Array:
         planes = _planes(xp, images)
@@ -56,6 +57,16 @@ class RGBToHSV(_Conversion):
         hue = _hue(xp, planes, top, spread) / 6
         saturation = xp.where(top > 0, spread / top, xp.zeros_like(top))
         return xp.astype(xp.stack([hue + (hue < 0), saturation, top], -1), self.T.numpy)
+
+    def grad(self, node: Operation, dy: Tensor) -> Tensor:
+        (rgb,), one, zero = node.inputs, constant(1, self.T), constant(0, self.T)
+        is_top, is_low = (raw.OneHot(pick(rgb, -1), 3, one, zero) for pick in (raw.ArgMax, raw.ArgMin))
+        # The hue rises with the channel after the largest, and falls with the one before.
+        turning, spreading = raw.Roll(is_top, 1, -1) - raw.Roll(is_top, 2, -1), is_top - is_low
+        top, rise, spread = (raw.Sum(rgb * each, -1, keep_dims=True) for each in (is_top, turning, spreading))
+        of_hue = raw.DivNoNan(turning - raw.DivNoNan(rise, spread) * spreading, 6 * spread)
+        of_saturation = raw.DivNoNan(spreading - raw.DivNoNan(spread, top) * is_top, top)
+        return dy[..., :1] * of_hue + dy[..., 1:2] * of_saturation + dy[..., 2:] * is_top
 
 
 @op("images: T", "output: T", T=FLOATS, fresh=True, differentiable=False)
