@@ -1,9 +1,12 @@
 """Ops that move elements along an axis."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from stillflow.backends import numpy_namespace
 from stillflow.graph.dtypes import INDEX
 from stillflow.graph.shapes import merge_dims, normalize_axis
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
@@ -26,6 +29,18 @@ class ReverseV2(Op):
 
     def kernel(self, xp: Namespace, tensor: Array, axis: list[int]) -> Array:
         return xp.flip(tensor, _distinct_axes(axis, tensor.ndim)) if tensor.ndim else tensor
+
+    def bind(self, xp: Namespace, constants: list[Any]) -> Callable[..., Any] | None:
+        axes = constants[1]
+        if xp is not numpy_namespace or self.signature.type != "ReverseV2" or not isinstance(axes, list):
+            return None
+
+        @functools.cache
+        def index(rank: int) -> tuple[slice, ...]:
+            flipped = _distinct_axes(axes, rank)
+            return tuple(slice(None, None, -1 if axis in flipped else 1) for axis in range(rank))
+
+        return lambda tensor, axis: tensor[index(tensor.ndim)] if tensor.ndim else tensor
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         return getattr(raw, node.type)(dy, node.inputs[1])

@@ -16,6 +16,7 @@ NumPyType = np.dtype[Any]
 _RESERVED = 256  # TensorFlow moves its counter this far for each number that it gives
 _CHUNK = 1 << 15  # blocks that become numbers at a time, which bounds the temporaries
 _MANY = 4096  # from here, vectorised Box-Muller beats NumPy's one normal number at a time
+_FEW = 8  # up to here, as for a crop's offsets, Python's integers beat NumPy's set-up
 _TRUNCATION = 2
 
 
@@ -134,6 +135,8 @@ class NumPyStream:
     def uniform(self, count: int, dtype: NumPyType) -> np.ndarray:
         if dtype.itemsize == 8:
             return self._generator.random(count)
+        if count == 1 and dtype.itemsize == 4:
+            return np.array([(self._bits.random_raw() >> 41) / 2**23], dtype)
         # NumPy's own float32 is slower, and has one bit more, with which 1 + x can round to 2.
         return to_uniform(self._bits.random_raw((count + 1) // 2).view(np.uint32)[:count], dtype)
 
@@ -146,6 +149,8 @@ class NumPyStream:
         return words.view(dtype)[:count]
 
     def integers(self, count: int, low: int, high: int, dtype: NumPyType) -> np.ndarray:
+        if count <= _FEW and high - low <= 1 << 32:  # With 64 bits, the bias of a remainder cannot be seen.
+            return np.array([self._bits.random_raw() % (high - low) + low for _ in range(count)], dtype)
         return self._generator.integers(low, high, count, dtype)
 
     def truncated_normal(self, count: int, dtype: NumPyType) -> np.ndarray:
