@@ -125,3 +125,11 @@ def test_compute_gradient(case):
 
 def test_there_is_no_gpu():
     assert not (tf.test.is_gpu_available() or tf.test.is_built_with_cuda() or tf.test.gpu_device_name())
+
+
+def test_a_benchmark_runs_an_op_and_reports(capsys):
+    counter, session = tf.Variable(0), tf.Session()
+    session.run(counter.initializer)
+    figures = tf.test.Benchmark().run_op_benchmark(session, counter.assign_add(1), min_iters=3, name="count")
+    assert (figures["iters"], session.run(counter)) == (3, 5)
+    assert capsys.readouterr().out.startswith("Benchmark [Benchmark.count] iters: 3, wall_time: ")

@@ -8,6 +8,7 @@ _UTIL = "python.framework.test_util"
 
 ROWS = [
     Row("api.testing.case", into=_TEST, names="TestCase=TensorFlowTestCase"),
+    Row("api.testing.benchmarks", into=f"{_TEST} python.platform.benchmark", names="Benchmark"),
     Row("api.testing.case", into=_UTIL, names="TensorFlowTestCase"),
     Row(
         "api.testing.environment",
