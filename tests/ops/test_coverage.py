@@ -8,6 +8,7 @@ from tests.ops import cases
 # Ops whose effect no row can observe. They are tested in tests/api.
 TESTED_ELSEWHERE = {
     "AudioSummaryV2",
+    "EagerPyFunc",
     "ImageSummary",
     "MatchingFiles",
     "MergeV2Checkpoints",

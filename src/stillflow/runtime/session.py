@@ -14,6 +14,7 @@ from stillflow.backends.memory import keep_freed_memory
 from stillflow.graph import origin
 from stillflow.graph.errors import NotInStillflowError, invalid
 from stillflow.graph.graph import Graph
+from stillflow.graph.operation import Operation
 from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_default_graph
 from stillflow.graph.stacks import defaults, pushed
@@ -23,6 +24,7 @@ from stillflow.runtime.feeds import Feeds
 from stillflow.runtime.fetches import Fetches, cache_key
 from stillflow.runtime.partial_run import PartialRun
 from stillflow.runtime.plan import Plan
+from stillflow.runtime.rounds import Rounds
 from stillflow.runtime.state import Run, State
 
 _MOST_PLANS = 1024
@@ -105,8 +107,12 @@ class Session:
                 self.run(fetches)
             return
         self._check_usable()
-        wanted, run = Fetches(self._graph, fetches), self._untimed_run
-        Plan([], wanted.tensors, wanted.targets, run, run.apart().settings).repeat(run, should_stop)
+        wanted, run = Fetches(self._graph, fetches), Run(self._state)
+        run.settings = run.apart().settings
+        if isinstance(fetches, Operation) and (rounds := Rounds.of(fetches, run)):
+            rounds.repeat(should_stop)
+        else:
+            Plan([], wanted.tensors, wanted.targets, run, run.settings).repeat(run, should_stop)
 
     def partial_run_setup(self, fetches: Any, feeds: Any = None) -> str:
         self._check_usable()

@@ -100,6 +100,6 @@ class Run:
 
     def check(self) -> None:
         if self.state.closed:
-            raise CancelledError.of("Session has been closed.")
+            raise CancelledError.of("Session has been closed. The run was cancelled.")
         if self.deadline is not None and time.monotonic() > self.deadline:
             raise DeadlineExceededError.of("Timed out waiting for notification: the run passed its deadline.")

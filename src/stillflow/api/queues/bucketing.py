@@ -11,7 +11,7 @@ from stillflow.api.control_flow.branches import cond
 from stillflow.api.control_flow.ordering import group, no_op
 from stillflow.api.queues.batching import fifo_queue
 from stillflow.api.queues.components import as_list, static_count
-from stillflow.api.queues.examples import Examples, flattened
+from stillflow.api.queues.examples import Examples, flattened, shaped_like
 from stillflow.api.queues.producers import summarize_fullness
 from stillflow.api.queues.queues import PaddingFIFOQueue
 from stillflow.api.queues.runners import QueueRunner, add_queue_runner
@@ -117,4 +117,4 @@ def bucket_by_sequence_length(
         options = num_threads, capacity, bucket_capacities, shapes, dynamic_pad, allow_smaller_final_batch, keep_input
         count = len(bucket_boundaries) + 1
         _, (lengths, *batch) = bucket([length, *values], which, batch_size, count, *options, shared_name, scope)
-        return lengths, dict(zip(sorted(tensors, key=str), batch)) if isinstance(tensors, dict) else batch
+        return lengths, shaped_like(tensors, batch) if isinstance(tensors, dict) else batch

@@ -28,6 +28,12 @@ def flattened(source: Any) -> list[Any]:
     return list(source) if keys is None else [source[key] for key in keys]
 
 
+def shaped_like(source: Any, values: list[Any]) -> Any:
+    """Undoes `flattened`, except that a list of one becomes its item."""
+    keys = _keys(source)
+    return unwrapped(values) if keys is None else dict(zip(keys, values))
+
+
 class Examples:
     """Each source is a list or a dictionary of tensors: one example or, if `are_many`, one in each row.
 
@@ -37,8 +43,8 @@ class Examples:
     def __init__(self, sources: Sequence[Any], are_many: bool, keep_input: Any = True) -> None:
         if not sources:
             raise ValueError("Expected at least one set of tensors")
-        self._keys, self._are_many = _keys(sources[0]), are_many
-        if any(_keys(source) != self._keys for source in sources):
+        self._first_source, self._are_many = sources[0], are_many
+        if any(_keys(source) != _keys(sources[0]) for source in sources):
             raise ValueError("All dictionaries in tensors_list must have the same keys")
         self._keep = convert_to_tensor(keep_input, name="keep_input")
         self._check_keep()
@@ -88,7 +94,11 @@ class Examples:
         def of_one(tensor: Tensor) -> TensorShape:
             return tensor.get_shape().with_rank_at_least(1)[1:] if self._are_many else tensor.get_shape()
 
-        return [functools.reduce(TensorShape.merge_with, map(of_one, column)) for column in zip(*self.sources)]
+        shapes = [functools.reduce(TensorShape.merge_with, map(of_one, column)) for column in zip(*self.sources)]
+        for shape, tensor in zip(shapes, self.sources[0]):
+            if shape.rank is None:
+                raise ValueError(f"Cannot infer Tensor's rank: {tensor}. Call its set_shape, or pass `shapes`.")
+        return shapes
 
     def enqueue(self, queue: QueueBase, tensors: list[Tensor]) -> Any:
         """An op that puts what is kept of one of the `sources` into the queue."""
@@ -132,7 +142,7 @@ class Examples:
         if self._first_stores:  # Fetching any part of the batch must empty every map.
             with control_dependencies([values[at].op for at in self._first_stores]):
                 values = [_after_controls(value) for value in values]
-        return unwrapped(values) if self._keys is None else dict(zip(self._keys, values))
+        return shaped_like(self._first_source, values)
 
 
 def _after_controls(value: Any) -> Any:

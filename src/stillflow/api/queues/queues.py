@@ -160,7 +160,7 @@ class RandomShuffleQueue(QueueBase):
         shapes = shape_list(shapes)
         seed1, seed2 = get_seed(seed)
         if seed1 is not None and seed is None and shared_name:  # Ops that share a queue must have the same seeds.
-            seed2 = int.from_bytes(hashlib.sha256(f"{seed1}{shared_name}".encode()).digest()[:3], "big")
+            seed2 = int.from_bytes(hashlib.md5(f"{seed1}{shared_name}".encode()).digest()[:4], "big") % 2**31
         attrs = _attrs(capacity, dtypes, shapes, shared_name, name)
         handle = raw.RandomShuffleQueueV2(min_after_dequeue=min_after_dequeue, seed=seed1, seed2=seed2, **attrs)
         super().__init__(dtypes, shapes, names, handle)

@@ -24,8 +24,8 @@ ROWS = [
     ),
     Row("api.queues.meeting_points", into="sparse", names="SparseConditionalAccumulator"),
     Row("api.queues.meeting_points", into=_FLOW, names="Barrier"),
-    Row("api.queues.staging", into=f"contrib.staging {_FLOW}", names="StagingArea MapStagingArea"),
-    Row("api.queues.staging", into=_FLOW, names="BaseStagingArea"),
+    Row("api.queues.staging", into=f"contrib.staging {_FLOW}", names="StagingArea"),
+    Row("api.queues.staging", into=_FLOW, names="BaseStagingArea MapStagingArea"),
     Row(
         "api.queues.readers",
         into="tf python.ops.io_ops",
@@ -36,6 +36,11 @@ ROWS = [
         into=_INPUT,
         names="""match_filenames_once limit_epochs input_producer string_input_producer range_input_producer
         slice_input_producer""",
+    ),
+    Row(
+        "api.queues.examples",
+        into="python.training.input",
+        names="_as_tensor_list=flattened _as_original_type=shaped_like",
     ),
     Row("api.queues.producers", into="io", names="match_filenames_once"),
     Row(

@@ -140,7 +140,7 @@ class ParseTensor(Op):
         try:
             proto = messages.TensorProto.FromString(serialized.item())
         except DecodeError:
-            raise invalid(f"Could not parse `serialized` as TensorProto: {serialized.item()[:100]!r}") from None
+            raise invalid(f"Could not parse `serialized` as TensorProto: {repr(serialized.item()[:100])[1:]}") from None
         if (stored := dtypes.as_dtype(proto.dtype)) is not self.out_type:
             raise invalid(f"Type mismatch between parsed tensor ({stored.name}) and dtype ({self.out_type.name})")
         return tensors.from_tensor_proto(proto)

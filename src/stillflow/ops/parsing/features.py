@@ -30,7 +30,7 @@ def parse_messages(message_class: Any, serialized: Sequence[bytes]) -> list[Any]
         for record in serialized:
             parsed.append(message_class.FromString(record))
     except DecodeError:
-        raise invalid(f"Could not parse example input, value: {serialized[len(parsed)][:100]!r}") from None
+        raise invalid(f"Could not parse example input, value: {repr(serialized[len(parsed)][:100])[1:]}") from None
     return parsed
 
 
@@ -64,7 +64,8 @@ class Column:
             if kind is None:
                 return None
             wanted, found = _TYPE_NAMES[self._kind], _TYPE_NAMES[kind]
-            problem = f"Data types don't match. Expected type: {wanted}, Actual type: {found}"
+            actual = f", Actual type: {found}" if self._label == "Key" else f"  Feature is: {kind}"
+            problem = f"Data types don't match. Expected type: {wanted}{actual}"
             raise self._fault(self._label, index, problem)
         holder = getattr(feature, kind)
         values = holder.value

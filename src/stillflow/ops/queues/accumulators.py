@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -75,25 +76,27 @@ class SparseAccumulator(Accumulator):
             raise invalid("Values cannot be 0-dimensional.")
         if len(values) != len(indices):
             raise invalid(f"Expected {len(indices)} non-empty input values, got {len(values)}")
+        declared = self._shape.dims or ()
         if dense_shape is not None:
-            _require_shape("shape", self._shape, dense_shape, 0)
-        if (limit := self._shape[0]) is not None and (beyond := np.flatnonzero(indices >= limit)).size:
+            _require_start("shape", declared, dense_shape, 0)
+        if declared and declared[0] is not None and (beyond := np.flatnonzero(indices >= declared[0])).size:
             problem = f"index of slice {beyond[0]} exceeded limits of shape; index is {indices[beyond[0]]}"
-            raise invalid(f"Shape mismatch: {problem} exceeded {limit}")
-        _require_shape("values", Shape(self._sum[1].shape) if self.count else self._shape, list(values.shape), 1)
+            raise invalid(f"Shape mismatch: {problem} exceeded {declared[0]}")
+        if self.count and self._sum[1].ndim != values.ndim:
+            raise invalid(f"Shape mismatch: expected values rank {self._sum[1].ndim}, got {values.ndim}")
+        _require_start("values", self._sum[1].shape if self.count else declared, values.shape, 1)
 
     def _result(self) -> Any:
         rows, totals, counts = self._sum
-        shape = np.array([-1 if self._shape[0] is None else self._shape[0], *totals.shape[1:]], np.int64)
+        length = self._shape[0] if self._shape.dims else None
+        shape = np.array([-1 if length is None else length, *totals.shape[1:]], np.int64)
         return rows, self._reduced(totals, counts.reshape(-1, *[1] * (totals.ndim - 1))), shape
 
 
-def _require_shape(what: str, expected: Shape, sizes: list[int], first_axis: int) -> None:
-    if expected.dims is None:
-        return
-    if len(sizes) != expected.rank:
-        raise invalid(f"Shape mismatch: expected {what} rank {expected.rank}, got {len(sizes)}")
-    for axis in range(first_axis, len(sizes)):
+def _require_start(what: str, expected: Sequence[int | None], sizes: Sequence[int], first_axis: int) -> None:
+    if len(sizes) < len(expected):
+        raise invalid(f"Shape mismatch: expected {what} rank at least {len(expected)}, got {len(sizes)}")
+    for axis in range(first_axis, len(expected)):
         if expected[axis] not in (None, sizes[axis]):
             raise invalid(f"Shape mismatch: expected {what} dim {axis} to be {expected[axis]}, got {sizes[axis]}")
 

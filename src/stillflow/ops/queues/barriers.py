@@ -19,7 +19,7 @@ from stillflow.ops.queues.waiting import CREATES, STATE, WAITS, Handle
 
 class Gathering(Handle):
     def __init__(self, name: str, dtypes: Sequence[DType], shapes: Sequence[Shape]) -> None:
-        self._name, self._shapes, self._width = name, shapes, len(dtypes)
+        self.name, self._shapes, self._width = name, shapes, len(dtypes)
         self._lock = threading.Lock()
         self._is_closed = self._is_cancelled = False
         self._index: int = int64.min  # orders keys by the insertion that first named them
@@ -30,17 +30,17 @@ class Gathering(Handle):
         self._check(component, keys, values)
         with self._lock:
             if self._is_closed and (self._is_cancelled or not self.incomplete):
-                raise CancelledError.of(f"Barrier {self._name} is closed.")
+                raise CancelledError.of(f"Barrier {self.name} is closed.")
             index = np.int64(self._index)
             for key, (value,) in zip(keys.tolist(), rows_of([values])):
                 if key not in self.incomplete:
                     if self._is_closed:
                         problem = f"is closed, but attempted to insert a brand new key: {key!r}"
-                        raise CancelledError.of(f"Barrier {self._name} {problem}")
+                        raise CancelledError.of(f"Barrier {self.name} {problem}")
                     self.incomplete[key], self._index = [None] * self._width + [index], int(index) + 1
                 parts = self.incomplete[key]
                 if parts[component] is not None:
-                    raise invalid(f"Key {key!r} already has a value for component {component} in barrier {self._name}")
+                    raise invalid(f"Key {key!r} already has a value for component {component} in barrier {self.name}")
                 parts[component] = np.asarray(value, values.dtype)
             for key in dict.fromkeys(keys.tolist()):
                 if all(part is not None for part in self.incomplete[key]):
@@ -56,7 +56,7 @@ class Gathering(Handle):
             raise invalid(f"Keys and values must have the same first size: {Shape(keys.shape)}, {Shape(values.shape)}")
         shape = Shape(values.shape[1:])
         if len(keys) and not values.size:
-            raise invalid(f"Tensors with no elements are not supported {self._name}: received shape {shape}")
+            raise invalid(f"Tensors with no elements are not supported {self.name}: received shape {shape}")
         if len(keys) and self._shapes and shape != self._shapes[component]:
             raise invalid(f"Shape mismatch in component {component}. Expected {self._shapes[component]}, got {shape}")
 
@@ -66,7 +66,7 @@ class Gathering(Handle):
                 available = len(self.ready.items) + (0 if allow_fewer else len(self.incomplete))
                 if available < (1 if allow_fewer else max(count, 1)):
                     raise OutOfRangeError.of(
-                        f"Barrier '{self._name}' is closed and has insufficient elements "
+                        f"Barrier '{self.name}' is closed and has insufficient elements "
                         f"(requested {count}, total size {available})"
                     )
                 count = min(count, available)
@@ -75,7 +75,7 @@ class Gathering(Handle):
     def close(self, run: Context, cancel: bool) -> None:
         with self._lock:
             if self._is_closed and (self._is_cancelled or not cancel):
-                raise CancelledError.of(f"Barrier '{self._name}' is already closed.")
+                raise CancelledError.of(f"Barrier '{self.name}' is already closed.")
             self._is_closed, self._is_cancelled = True, cancel
             if cancel or not self.incomplete:
                 self.incomplete.clear()

@@ -11,7 +11,7 @@ import numpy as np
 
 from stillflow.formats.paths import local_path
 from stillflow.graph import dtypes
-from stillflow.graph.errors import UnimplementedError, file_errors
+from stillflow.graph.errors import OpError, UnimplementedError, file_errors
 from stillflow.graph.walks import reachable
 from stillflow.ops import SCALAR, Array, Context, Namespace, Op, Operation, Shape, Spec, invalid
 from stillflow.ops.queues.queues import Inquiry
@@ -21,11 +21,16 @@ from stillflow.ops.queues.waiting import CREATES, STATE, WAITS, Handle, Shared, 
 Record = tuple[bytes, bytes]  # a key and a value
 
 
+def _failing(error: OpError) -> Iterator[Record]:
+    yield from ()
+    raise error
+
+
 class Reader(Handle):
     """`records_of` opens a unit of work. If each unit is a single record, the counts are all the state there is."""
 
     def __init__(self, name: str, records_of: Callable[[bytes], Iterator[Record]], has_one_each: bool) -> None:
-        self._name, self._records_of, self._has_one_each = name, records_of, has_one_each
+        self.name, self._records_of, self._has_one_each = name, records_of, has_one_each
         self._lock = threading.Lock()
         self._records: Iterator[Record] | None = None
         self._unit = b""
@@ -47,6 +52,19 @@ class Reader(Handle):
         finally:
             self._lock.release()
 
+    def take_ready(self, most: int) -> list[Record]:
+        """Up to `most` more records of the open unit. An error is kept for the read that comes to it."""
+        records: list[Record] = []
+        if self._lock.acquire(False):
+            try:
+                records.extend(itertools.islice(self._records or (), most))
+            except OpError as error:
+                self._records = _failing(error)
+            finally:
+                self.produced += len(records)
+                self._lock.release()
+        return records
+
     def _start_unit(self, run: Context, queue: FIFOQueue) -> Iterator[Record]:
         if queue.dtypes != [dtypes.string]:
             raise invalid(f"Expected to dequeue a single string, but '{queue.name}' holds {queue.dtypes}")
@@ -58,7 +76,7 @@ class Reader(Handle):
         return self._records
 
     def reset(self, run: Context, started: int = 0, completed: int = 0, produced: int = 0, unit: bytes = b"") -> None:
-        run.wait(self._lock, self._name)
+        run.wait(self._lock, self.name)
         self.started, self.completed, self.produced, self._unit = started, completed, produced, unit
         self._records = self._records_of(unit) if started > completed else None
         self._lock.release()
@@ -80,9 +98,9 @@ class Reader(Handle):
         try:
             state = self._state_class("RestoreState").FromString(serialized)
         except DecodeError:
-            raise invalid(f"Could not parse state for {self._name}: {serialized[:100]!r}") from None
+            raise invalid(f"Could not parse state for {self.name}: {serialized[:100]!r}") from None
         if not 0 <= state.work_finished <= state.work_started or state.num_records_produced < 0:
-            raise invalid(f"Inconsistent work started vs. finished when restoring in {self._name}")
+            raise invalid(f"Inconsistent work started vs. finished when restoring in {self.name}")
         self.reset(run, state.work_started, state.work_finished, state.num_records_produced, state.current_work)
 
 
@@ -162,6 +180,11 @@ class _LastRead(threading.local):
 _last_read = _LastRead()
 
 
+def note_records(node_name: str, records: list[Record]) -> list[Record]:
+    _last_read.records[node_name] = records
+    return records
+
+
 def records_behind(node: Operation) -> str:
     """For an error report: the records that this thread has just read and that the op works on."""
     if not _last_read.records:
@@ -181,8 +204,7 @@ class ReaderReadV2(Op):
         return [SCALAR, SCALAR]
 
     def kernel(self, xp: Namespace, run: Context, reader: Reader, queue: FIFOQueue) -> Record:
-        records = _last_read.records[self.node_name] = reader.read(run, queue, 1)
-        return records[0]
+        return note_records(self.node_name, reader.read(run, queue, 1))[0]
 
 
 @both_versions(
@@ -197,7 +219,7 @@ class ReaderReadUpToV2(Op):
         return [Shape([None])] * 2
 
     def kernel(self, xp: Namespace, run: Context, reader: Reader, queue: FIFOQueue, num_records: int) -> list[Array]:
-        records = _last_read.records[self.node_name] = reader.read(run, queue, num_records) if num_records else []
+        records = note_records(self.node_name, reader.read(run, queue, num_records) if num_records else [])
         return [np.array([record[part] for record in records], object) for part in range(2)]
 
 

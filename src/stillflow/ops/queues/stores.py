@@ -33,7 +33,7 @@ class FIFOQueue(MeetingPlace):
         self.dtypes, self.shapes = list(dtypes), list(shapes)
         self.is_closed = False
         self.items: Any = deque()
-        self._capacity = _UNBOUNDED if capacity < 0 else capacity
+        self.capacity = _UNBOUNDED if capacity < 0 else capacity
         self._reserve = 0  # how many elements must stay until the queue is closed
         self._dims = [shape.dims for shape in shapes]
 
@@ -51,7 +51,7 @@ class FIFOQueue(MeetingPlace):
             self._check_shapes(components, Shape(()))
         element = own_copy(components)
         with self._lock:
-            if len(self.items) < self._capacity and not self._puts and not self.is_closed:
+            if len(self.items) < self.capacity and not self._puts and not self.is_closed:
                 self._push(element)
                 if self._takes:
                     self._advance(self._takes)
@@ -66,14 +66,20 @@ class FIFOQueue(MeetingPlace):
         if count := len(components[0]):
             self._request(run, self._puts, self._putting(rows_of(components), count))
 
-    def _check_shapes(self, components: list[Array], batch: Shape) -> None:
+    def enqueue_each(self, run: Context, elements: Sequence[Sequence[Array]]) -> None:
+        """Puts none of them if one has a wrong shape."""
+        for components in {tuple(array.shape for array in each): each for each in elements}.values():
+            self._check_shapes(components, Shape(()))
+        self._request(run, self._puts, self._putting(map(own_copy, elements), len(elements)))
+
+    def _check_shapes(self, components: Sequence[Array], batch: Shape) -> None:
         for index, (array, shape) in enumerate(zip(components, self.shapes)):
             if not (batch + shape).is_compatible_with(given := Shape(array.shape)):
                 raise invalid(f"Shape mismatch in tuple component {index}. Expected {batch + shape}, got {given}")
 
     def _putting(self, elements: Iterator[Element], count: int) -> Attempt[None]:
         while not self.is_closed:
-            room = max(min(self._capacity - len(self.items), count), 0)
+            room = max(min(self.capacity - len(self.items), count), 0)
             for element in itertools.islice(elements, room):
                 self._push(element)
             if not (count := count - room):
@@ -89,6 +95,14 @@ class FIFOQueue(MeetingPlace):
                     self._advance(self._puts)
                 return element
         return self._request(run, self._takes, self._taking(1, False))[0]
+
+    def take_ready(self, most: int) -> list[Element]:
+        """As many as can be dequeued without waiting, up to `most`."""
+        with self._lock:
+            spare = 0 if self._takes else len(self.items) - self._reserve
+            elements = [self._pop() for _ in range(min(spare, most))]
+            self._serve()
+        return elements
 
     def dequeue_many(self, run: Context, count: int, allow_fewer: bool) -> list[Array]:
         if not self.shapes:
@@ -144,8 +158,8 @@ class PaddingFIFOQueue(FIFOQueue):
 class RandomShuffleQueue(FIFOQueue):
     def __init__(self, *arguments: Any, min_after_dequeue: int, seeds: tuple[int, int]) -> None:
         super().__init__(*arguments)
-        if not 0 <= min_after_dequeue < self._capacity:
-            raise invalid(f"min_after_dequeue {min_after_dequeue} must be >= 0 and < capacity {self._capacity}")
+        if not 0 <= min_after_dequeue < self.capacity:
+            raise invalid(f"min_after_dequeue {min_after_dequeue} must be >= 0 and < capacity {self.capacity}")
         self.items, self._reserve = [], min_after_dequeue
         self._words = _random_words(*(seeds if any(seeds) else (secrets.randbits(64), secrets.randbits(64))))
 
@@ -173,10 +187,10 @@ class PriorityQueue(FIFOQueue):
         super().__init__(*arguments)
         self.items, self._arrivals = [], itertools.count()
 
-    def _check_shapes(self, components: list[Array], batch: Shape) -> None:
+    def _check_shapes(self, components: Sequence[Array], batch: Shape) -> None:
+        super()._check_shapes(components, batch)
         if (shape := components[0].shape[len(batch.dims or ()) :]) != ():
             raise invalid(f"Expected the priority element to be a scalar, but received shape: {Shape(shape)}")
-        super()._check_shapes(components, batch)
 
     def _push(self, element: Element) -> None:
         heapq.heappush(self.items, (int(element[0]), next(self._arrivals), element))

@@ -27,6 +27,12 @@ class Handle:
     """A resource that passes through ops such as `Pack` and `Gather` as a scalar does."""
 
     dtype, shape, ndim, size = np.dtype(object), (), 0, 1
+    name: str
+
+    @property
+    def value(self) -> np.ndarray:
+        """What reading an old kind of handle gives: a container and a name."""
+        return np.array([b"", self.name.encode()], object)
 
 
 class Request:
