@@ -35,6 +35,10 @@ def stop_at_two(n):
     return n
 
 
+def in_python(text, n):
+    return text.numpy().decode().upper(), int(n + 3)
+
+
 def by_parity():
     return X.group_by_window(lambda n: n % 2, lambda key, group: group.batch(9), 3)
 
@@ -89,6 +93,8 @@ PIPELINES = {
     "interleave": (lambda: D.range(1, 5).interleave(copies, 2, 2), INTERLEAVED),
     "interleave in parallel": (lambda: D.range(1, 5).interleave(copies, 2, 2, 2), INTERLEAVED),
     "parallel_interleave": (lambda: D.range(1, 5).apply(X.parallel_interleave(copies, 2, 2)), INTERLEAVED),
+    "sloppy": (lambda: D.range(2, 3).apply(tf.contrib.data.sloppy_interleave(copies, 2)), [2, 2]),
+    "enumerate_dataset": (lambda: D.range(7, 8).apply(X.enumerate_dataset()), [(0, 7)]),
     "map_and_batch": (lambda: D.range(5).apply(X.map_and_batch(tf.square, 2, drop_remainder=True)), [[0, 1], [4, 9]]),
     "padded to a size": (
         lambda: ramps().map(lambda x: {"x": x, "text": tf.as_string([x])}).padded_batch(2, {"x": [3], "text": [1, -1]}),
@@ -138,6 +144,7 @@ PIPELINES = {
         [0, -1, 32, 27],
     ),
     "to a device": (lambda: D.range(2).apply(X.prefetch_to_device("/cpu:0")), [0, 1]),
+    "copied to a device": (lambda: D.range(2).apply(X.copy_to_device("/cpu:0")), [0, 1]),
     "error in a batch": (lambda: third_fails().batch(2), [[1, 2], BAD, [5, 6], [7]]),
     "error in a large batch": (lambda: third_fails().batch(4).prefetch(2), [BAD, [5, 6, 7]]),
     "error is not taken": (lambda: third_fails().prefetch(9).take(4), [1, 2, BAD, 4, 5]),
@@ -148,6 +155,16 @@ PIPELINES = {
     "a function ends the epoch": (
         lambda: D.range(5).map(lambda n: tf.py_func(stop_at_two, [n], tf.int64)).repeat(2),
         [0, 1, 0, 1],
+    ),
+    "py_function": (
+        lambda: D.from_tensor_slices((["ab"], [2])).map(
+            lambda *pair: tf.py_function(in_python, pair, [tf.string, tf.int64])
+        ),
+        [(b"AB", 5)],
+    ),
+    "py_function with ops": (
+        lambda: D.range(2, 4).map(lambda n: tf.py_function(lambda n: tf.square(n) if n > 2 else n, [n], tf.int64)),
+        [2, 9],
     ),
     "wrong shape": (lambda: ramps().apply(tf.contrib.data.assert_element_shape([2])), [BAD, [0, 1], BAD]),
     "generator with arguments": (
@@ -257,6 +274,16 @@ def test_captured_variables():
         assert sess.run(live) == 3
 
 
+def test_a_function_keeps_its_summaries_and_shares_its_tables_and_variables():
+    def look_up(word):
+        tf.summary.text("word", word)
+        index = tf.contrib.lookup.index_table_from_tensor(["b", "a"]).lookup(word)
+        return tf.layers.dense(tf.cast([[index]], tf.float32), 1, kernel_initializer=tf.constant_initializer(3))
+
+    assert items(D.from_tensor_slices(["a", "z"]).map(look_up)) == [[[3]], [[-3]]]
+    assert tf.summary.merge_all() is None
+
+
 def test_seeded_numbers_go_on_across_epochs_and_restart_with_the_iterator():
     iterator = D.range(2).map(lambda n: tf.random_uniform([], seed=1)).repeat(2).batch(4).make_initializable_iterator()
     element = iterator.get_next()
@@ -306,6 +333,14 @@ def test_record_files(tmp_path):
     tf.Session().run(X.TFRecordWriter(paths[3], "ZLIB").write(tf.data.TextLineDataset(paths[2], "GZIP")))
     assert items(tf.data.TFRecordDataset([paths[3]] * 2, "ZLIB")) == [b"x", b"y"] * 2
     assert items(tf.data.TFRecordDataset(paths[0]), 1) in (["DataLossError"], [])
+
+
+def test_first_version_of_fixed_length_records(tmp_path):
+    (tmp_path / "records").write_bytes(b"h1122")
+    sizes = {"header_bytes": 1, "record_bytes": 2, "footer_bytes": 0, "buffer_size": 9}
+    variant = tf.raw_ops.FixedLengthRecordDataset(filenames=str(tmp_path / "records"), **sizes)
+    batch = X.get_single_element(X.from_variant(variant, tf.TensorSpec([], tf.string)).batch(9))
+    assert tf.Session().run(batch).tolist() == [b"11", b"22"]
 
 
 def test_csv_dataset(tmp_path):

@@ -43,7 +43,10 @@ def test_gradients_reach_arguments_and_captures():
 
     @function.Defun(F)
     def outer(x):
-        return cube(x) * scale * offset * tf.get_variable("made_inside", [], initializer=tf.ones_initializer())
+        scaled = cube(x) * scale * offset
+        assert function.get_extra_inputs() == [scale.handle, offset]
+        assert [tensor.dtype for tensor in function.get_extra_args()] == [tf.resource, F]
+        return scaled * tf.get_variable("made_inside", [], initializer=tf.ones_initializer())
 
     x = tf.constant(2.0)
     y = outer(x)

@@ -85,14 +85,27 @@ def test_memory_is_flat_between_a_file_and_one_ten_times_its_size(tmp_path):
     assert peak(6000) < peak(600) + 2_000_000  # The larger file has 21 MB more.
 
 
+def test_an_unfinished_pass_lets_go_of_its_generator():
+    closed = []
+
+    def numbers():
+        try:
+            yield from itertools.count()
+        finally:
+            closed.append(True)
+
+    assert items(D.from_generator(numbers, tf.int32).take(1).repeat(2)) == [0, 0]
+    assert closed
+
+
 def test_errors_name_the_line_of_the_program_and_of_the_file(tmp_path):
     (tmp_path / "table.csv").write_text('1\n"2\n"\nthree\n')
     numbers = tf.data.experimental.CsvDataset(str(tmp_path / "table.csv"), [tf.int32]).batch(9)
-    parsed = D.from_tensors("three").map(lambda text: tf.string_to_number(text))
+    parsed = tf.data.TextLineDataset(str(tmp_path / "table.csv")).skip(3).map(lambda text: tf.string_to_number(text))
     with tf.Session() as sess:
         with pytest.raises(tf.errors.InvalidArgumentError, match=r"three \(.*table.csv, line 4\)"):
             sess.run(numbers.make_one_shot_iterator().get_next())
-        with pytest.raises(tf.errors.InvalidArgumentError, match=r"lambda text: tf.string_to_number"):
+        with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)tf.string_to_number.*record 4 of .*table.csv"):
             sess.run(parsed.make_one_shot_iterator().get_next())
 
 

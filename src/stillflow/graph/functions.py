@@ -125,7 +125,17 @@ class FunctionGraph(Graph):
         self.arguments: list[Tensor] = []
         self.captures: dict[Tensor, Tensor] = {}  # from a tensor of the outer graph to ours
         self.sources: dict[Operation, Tensor] = {}  # the same, the other way
-        self._collections = outer_graph._collections
+
+    def get_collection_ref(self, name: Any) -> list[Any]:
+        """What a function adds, such as a summary, stays its own. Our bookkeeping, under tuples, is shared."""
+        if isinstance(name, tuple):
+            return self.outer_graph.get_collection_ref(name)
+        return self._collections.setdefault(name, self.outer_graph.get_collection(name))
+
+    def get_collection(self, name: Any, scope: str | None = None) -> list[Any]:
+        if name in self._collections:
+            return super().get_collection(name, scope)
+        return self.outer_graph.get_collection(name, scope)
 
     def add_argument(self, dtype: DType, shape: Shape = UNKNOWN, name: str = "arg") -> Tensor:
         self.arguments.append(self.add_placeholder(dtype, shape, name))

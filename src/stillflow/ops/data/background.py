@@ -13,7 +13,7 @@ import numpy as np
 
 from stillflow.graph.errors import InternalError, OpError
 from stillflow.graph.functions import Function
-from stillflow.ops.data.cursors import Chunk, Cursor, Element, Scope
+from stillflow.ops.data.cursors import Chunk, Cursor, Element, Record, Scope
 
 # A thread with nothing to do ends after this many seconds, and is started again on demand. So nothing has to stop the
 # threads of an iterator that was dropped, and a forked child gets its own.
@@ -23,12 +23,13 @@ _WAIT_AT_EXIT = 1.0
 
 _threads: weakref.WeakKeyDictionary[threading.Thread, threading.Event] = weakref.WeakKeyDictionary()
 
+PYTHON_CALLS = ("PyFunc", "EagerPyFunc")
 # Kernels that spend their time outside the interpreter, so that two calls of them really run at once.
 _RELEASE_THE_GIL = ("DecodeJpeg", "DecodeAndCropJpeg", "DecodePng", "DecodeGif", "Resize", "EncodeJpeg", "EncodePng")
 
 
 def calls_python(function: Function) -> bool:
-    return any(op.type.startswith("PyFunc") for op in function.whole_body())
+    return any(op.type.startswith(PYTHON_CALLS) for op in function.whole_body())
 
 
 def gains_from_threads(function: Function) -> bool:
@@ -36,7 +37,7 @@ def gains_from_threads(function: Function) -> bool:
     body = function.whole_body()
     if any(op.attrs.get("seed") or op.attrs.get("seed2") for op in body):
         return False
-    return any(op.type.startswith(("PyFunc", *_RELEASE_THE_GIL)) for op in body)
+    return any(op.type.startswith(PYTHON_CALLS + _RELEASE_THE_GIL) for op in body)
 
 
 def _start(work: Callable[[], None], scope: Scope) -> threading.Thread:
@@ -61,6 +62,12 @@ def _stop_threads() -> None:
             thread.join(max(deadline - time.monotonic(), 0))
 
 
+def _located(error: OpError, record: Record) -> OpError:
+    located = type(error)(None, error.op, f"{error.message}\nThe input is record {record.number} of {record.path}")
+    located.__cause__ = error.__cause__
+    return located
+
+
 def outcomes_of(
     call: Callable[[Element], Element], inputs: Chunk, workers: int, scope: Scope
 ) -> list[Element | OpError]:
@@ -73,7 +80,7 @@ def outcomes_of(
             try:
                 outcomes[index] = call(element)
             except OpError as error:
-                outcomes[index] = error
+                outcomes[index] = _located(error, element) if isinstance(element, Record) else error
 
     helpers = [_start(work, scope) for _ in range(min(workers, len(inputs)) - 1)]
     work()

@@ -26,6 +26,14 @@ INFINITE, UNKNOWN_SIZE = -1, -2
 LARGEST_CHUNK = 256  # for a cursor that needs many elements for one of its own
 
 
+class Record(list[Any]):
+    """An element that is still as its file gave it, so that an error can say which one it is."""
+
+    __slots__ = ("number", "path")
+    path: str
+    number: int
+
+
 class _Caller(threading.local):
     run: Context | None = None  # the run that waits, in this thread, for an element
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,14 +15,12 @@ from stillflow.formats.plain_records import read_fixed_length, read_lines
 from stillflow.graph.errors import OpError, file_errors
 from stillflow.ops import Array, Context, Namespace, Op, Shape, invalid, op
 from stillflow.ops.data.columns import rows
-from stillflow.ops.data.cursors import Chunk, Cursor, Dataset, Element, Items, Scope
+from stillflow.ops.data.cursors import Chunk, Cursor, Dataset, Element, Items, Record, Scope
 from stillflow.ops.data.declaring import MakesDataset, dataset_op, once_experimental
 from stillflow.ops.data.iterators import one_pass
 from stillflow.ops.data.mapping import Mapped, Outcomes
 from stillflow.ops.data.sequences import chain_of
 from stillflow.ops.parsing.csv import parse_column, split_fields
-
-_as_text = functools.partial(np.array, dtype=object)
 
 
 def _reading(filenames: Array, compression: bytes, read: Callable[[str, str], Iterable[Element]]) -> Dataset:
@@ -37,7 +34,13 @@ def _reading(filenames: Array, compression: bytes, read: Callable[[str, str], It
 
 
 def _records(filenames: Array, compression: bytes, read: Callable[[str, str], Iterator[bytes]]) -> Dataset:
-    return _reading(filenames, compression, lambda *file: zip(map(_as_text, read(*file))))
+    def elements(path: str, packing: str) -> Iterator[Record]:
+        for number, data in enumerate(read(path, packing), 1):
+            record = Record([np.array(data, object)])
+            record.path, record.number = path, number
+            yield record
+
+    return _reading(filenames, compression, elements)
 
 
 _FILES = "filenames: string, compression_type: string, buffer_size: int64"

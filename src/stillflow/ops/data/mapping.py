@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from stillflow.graph.errors import OpError, OutOfRangeError
 from stillflow.graph.functions import Function
 from stillflow.ops import Array, Namespace, invalid
-from stillflow.ops.data.background import ReadAhead, calls_python, gains_from_threads, outcomes_of
+from stillflow.ops.data.background import PYTHON_CALLS, ReadAhead, calls_python, gains_from_threads, outcomes_of
 from stillflow.ops.data.batching import batched
 from stillflow.ops.data.cursors import Buffered, Chunk, Cursor, Dataset, Element, OneByOne, Scope
 from stillflow.ops.data.declaring import TypedDataset, dataset_op, once_experimental, require_positive
 from stillflow.ops.data.sequences import AUTOTUNE, Filtered
+from stillflow.ops.data.vectorizing import Vectorizer
 
-Outcomes = list[Element | OpError]
+_PYTHON_CALLS_PER_CORE = 4  # A program's own function may spend its time waiting.
+
+Outcomes = Sequence[Element | OpError]
 
 
 class Mapped(Cursor):
@@ -53,7 +57,7 @@ class Mapped(Cursor):
 def _has_order(function: Function) -> bool:
     """Whether a call can see, or be seen by, the calls of other functions. Each random op has its own numbers."""
     return any(
-        op.type.startswith(("PyFunc", "Print", "Assign", "Resource", "ReadVariable", "Queue", "IteratorGet"))
+        op.type.startswith((*PYTHON_CALLS, "Print", "Assign", "Resource", "ReadVariable", "Queue", "IteratorGet"))
         for op in function.whole_body()
     )
 
@@ -69,6 +73,14 @@ class _Maps(TypedDataset):
     f: Function
     preserve_cardinality: bool = False
 
+    @functools.cached_property
+    def _vectorizer(self) -> Vectorizer:
+        return Vectorizer(self.f)
+
+    @functools.cached_property
+    def _is_ordered(self) -> bool:
+        return _has_order(self.f)
+
     def mapped(self, source: Dataset, captured: list[Any], parallel_calls: int | None = None) -> Dataset:
         if parallel_calls == AUTOTUNE:
             parallel_calls = os.cpu_count() or 1
@@ -76,14 +88,17 @@ class _Maps(TypedDataset):
             require_positive("num_parallel_calls", parallel_calls)
         workers = 1
         if parallel_calls and gains_from_threads(self.f):
-            workers = parallel_calls if calls_python(self.f) else min(parallel_calls, os.cpu_count() or 1)
-        longest = 1 if workers == 1 and _has_order(self.f) else None
+            per_core = _PYTHON_CALLS_PER_CORE if calls_python(self.f) else 1
+            workers = min(parallel_calls, per_core * (os.cpu_count() or 1))
+        longest = 1 if workers == 1 and self._is_ordered else None
 
         def open(scope: Scope) -> Cursor:
             call = scope.bind(self.f, captured)
             cursor = Mapped(
                 source.open(scope),
-                lambda chunk: outcomes_of(call, chunk, workers, scope),
+                lambda chunk: (
+                    self._vectorizer.results(chunk, captured, scope) or outcomes_of(call, chunk, workers, scope)
+                ),
                 longest,
                 may_end=not self.preserve_cardinality,
             )
@@ -152,7 +167,7 @@ class _TakenWhile(OneByOne):
         self._holds = holds
 
     def next(self, wanted: int) -> Element | None:
-        element = self._source and self._source.next()
+        element = None if self._source is None else self._source.next()
         if element is None or not _truth(self._holds(element)):
             self._source = None
             return None

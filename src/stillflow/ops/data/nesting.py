@@ -55,7 +55,7 @@ class _Interleaved(OneByOne):
                 else:
                     self._open[self._place] = Buffered(cursor)
                 continue
-            element = current and current.next(wanted // self._cycle_length or 1)
+            element = None if current is None else current.next(wanted // self._cycle_length or 1)
             self._given += 1
             if element is None:
                 self._open.pop(self._place, None)

@@ -1,7 +1,7 @@
 """Datasets that come from tensors, numbers or a Python generator."""
 
 import itertools
-import weakref
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -76,24 +76,28 @@ class _Generated(Cursor):
     """Gives one element at a time, since the next may depend on what the program does with this one."""
 
     def __init__(self, rule: "GeneratorDataset", scope: Scope, captured: Sequence[list[Any]]) -> None:
-        functions = rule.init_func, rule.next_func, rule.finalize_func
-        self._start, self._next, self._finalize = map(scope.bind, functions, captured)
         self._state: list[Any] | None = None
         self._is_over = False
+        functions = rule.init_func, rule.next_func, rule.finalize_func
+        self._start, self._next, self._finalize = map(scope.bind, functions, captured)
 
     def take(self, most: int) -> Chunk:
         if self._is_over:
             return []
         if self._state is None:
             self._state = self._start([])
-            self._finish = weakref.finalize(self, self._finalize, self._state)
-            self._finish.atexit = False
         try:
             return [self._next(self._state)]
         except OutOfRangeError:
-            self._is_over = True
             self._finish()
             return []
+
+    def _finish(self) -> None:
+        state, self._state, self._is_over = self._state, None, True
+        if state is not None and not sys.is_finalizing():
+            self._finalize(state)
+
+    __del__ = _finish  # An unfinished pass also lets go of its generator.
 
 
 @dataset_op(

@@ -75,6 +75,11 @@ class PyFunc(Op):
         return array.astype(found.numpy, copy=False)
 
 
+@op("input: *Tin", "output: *Tout", stateful=True, on="numpy")
+class EagerPyFunc(PyFunc):
+    """TensorFlow differentiates this one, so asking for its gradient is an error here, and not None."""
+
+
 @op("input: *Tin", "output: *Tout", differentiable=False, on="numpy")
 class PyFuncStateless(PyFunc):
     """Never folded: the program's code runs only in a run."""
