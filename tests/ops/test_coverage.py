@@ -37,6 +37,8 @@ TESTED_ELSEWHERE |= {
 # tests/graph_files has these, which only imported graphs hold.
 TESTED_ELSEWHERE |= {"BatchNormWithGlobalNormalizationGrad", "CholeskyGrad", "ControlTrigger", "Variable"}
 TESTED_ELSEWHERE |= {"StackCloseV2", "StackPopV2", "StackPushV2", "StackV2"}
+# tests/api/test_lookup.py has these.
+TESTED_ELSEWHERE |= {name for name, declared in all_declarations().items() if ".ops.lookup." in declared.__module__}
 REFUSALS = (LookupError, NotImplementedError, TypeError, ValueError, tf.errors.OpError)
 
 

@@ -15,7 +15,7 @@ def samples(sampler, **options):
 
 def sampled_loss(loss, num_true, **options):
     def build(weights, biases, inputs):
-        return loss(weights, biases, TRUE[:, :num_true], inputs, 3, 6, num_true, **options)
+        return loss(weights, biases, tf.constant(TRUE[:, :num_true]), inputs, 3, 6, num_true, **options)
 
     return build
 
@@ -26,7 +26,7 @@ def loss_row(name, loss, num_true, **options):
 
 def sharded(weights, biases, inputs):
     shards = [weights[:3], weights[3:]]
-    return tf.nn.nce_loss(shards, biases, TRUE, inputs, 3, 6, 2, SAMPLED, partition_strategy="div")
+    return tf.nn.nce_loss(shards, biases, tf.constant(TRUE), inputs, 3, 6, 2, SAMPLED, partition_strategy="div")
 
 
 def ctc(name, lengths, values=LABELS[1], order=1, **options):
@@ -80,7 +80,7 @@ CASES = [
     ctc("ctc by batch", [4, 6, 2], time_major=False),
     ctc("ctc collapsed", [6, 3, 4], preprocess_collapse_repeated=True),
     ctc("ctc unmerged", [6, 3, 4], ctc_merge_repeated=False),
-    ctc("ctc padded with blanks", [6, 3, 4], [0, 3, 3, 3, 1, 3]),
+    ctc("ctc padded with blanks", [6, 3, 4], [0, 3, 3, 2, 1, 3]),
     ctc("ctc with a blank inside", [6, 3, 4], [0, 3, 1, 2, 1, 2]),
     ctc("ctc with no path", [3, 3, 4], order=0),
     ctc("ctc with too little time", [2, 3, 4]),
@@ -88,7 +88,7 @@ CASES = [
     ctc("ctc with too much time", [7, 3, 4]),
     Case(
         "ctc of dense labels",
-        lambda x: tf.nn.ctc_loss_v2([[1, 3], [2, 0]], x, [2, 1], [4, 3]),
+        lambda x: tf.nn.ctc_loss_v2([[1, 3], [2, 0]], x, [2, 1], [4, 4]),
         floats(4, 2, 4),
         order=1,
         modes=["constant"],

@@ -1,5 +1,6 @@
 import numpy as np
 import tensorflow as tf
+from tensorflow.contrib.layers.python.ops.sparse_feature_cross_op import sparse_feature_cross
 from tensorflow.python.ops import sparse_ops
 
 from tests.ops.cases import Case, floats
@@ -30,8 +31,8 @@ def crosses(words, ids, dense):
         tf.sparse.cross(inputs),
         tf.sparse.cross_hashed(inputs),
         tf.sparse.cross_hashed([dense, dense], 7, 11),
-        tf.contrib.layers.sparse_feature_cross(inputs, True, 1000),
-        tf.contrib.layers.sparse_feature_cross(inputs, True, hash_key=5),
+        sparse_feature_cross(inputs, True, 1000),
+        sparse_feature_cross(inputs, True, hash_key=5),
     ]
 
 
@@ -58,8 +59,8 @@ def sliced(start, size):
 
 
 CASES = [
-    Case("concat", of_two(lambda a, b: tf.sparse_concat(-1, [a, b])), *ORDERED, *OTHER),
-    Case("concat and expand", of_two(lambda a, b: tf.sparse.concat(1, [a, b], None, True)), *ORDERED, *GAPS),
+    Case("concat", of_two(lambda a, b: tf.sparse_concat(-1, [a, b])), *ORDERED, *OTHER, order=0),
+    Case("concat and expand", of_two(lambda a, b: tf.sparse.concat(1, [a, b], None, True)), *ORDERED, *GAPS, order=0),
     Case("concat misfits", of_two(lambda a, b: tf.sparse_concat(1, [a, b])), *ORDERED, *GAPS),
     Case("split", of_sparse(lambda x: tf.sparse_split(sp_input=x, num_split=2, axis=1)), *GAPS),
     Case("split too finely", of_sparse(lambda x: tf.sparse.split(sp_input=x, num_split=4, axis=1)), *GAPS),

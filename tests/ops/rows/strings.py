@@ -1,4 +1,3 @@
-import numpy as np
 import tensorflow as tf
 
 from tests.ops.cases import Case, seeded
@@ -28,7 +27,7 @@ def hashes_of_many(_):
     return [tf.reduce_sum(each % 1000003) for each in hashes(tf.constant(texts))]
 
 
-PATTERNS = r"""x* a* . (?s). a*? (?U)a+ ^ $ (?m)$ \b \B \A.|.\z \d+ \s \w+ \W [^\w\s] [\D] [a-c-e] []x[] [^]a] [\d-z]
+PATTERNS = r"""x* a* . (?s). a*? (?U)a+ ^ $ (?m)$ \b l\B \A.|.\z \d+ \s \w+ \W [^\w\s] [\D] [a-c-e] []x[] [^]a] [\d-z]
 [[:punct:]] [[:^alpha:]] [[:upper:][:digit:]] \pL+ \p{Lu} \PL \p{^Ll} [\p{N}\pP] (?i)\x{e9} l(?i)L|w (?i:h)E a{2}
 a{,2} \{1} \Q.$^\E \x41|\154 (?P<name>a)|b (|a) [\-\]\\] \n (?i)[^h]""".split()
 BAD_PATTERNS = r"(?=a) (a)\1 a** a++ [a (a a) \Z [z-a] a{1001} \ (?<n>a) *a".split()
@@ -41,12 +40,13 @@ CASES = [
     row("fingerprint of strings", lambda x: [tf.fingerprint(x), tf.fingerprint(x[0])], GRID),
     row("split", tf.string_split, LINES),
     row("split one", tf.string_split, LINES[:1]),
-    row("split none", tf.string_split, np.array([], object)),
+    row("split text beside bytes", lambda _: tf.string_split(["a b", b"\xf0 \x9f"]), 0),
+    row("split none", lambda x: tf.string_split(x[:0]), LINES),
     row("split at any", lambda x, at: tf.string_split(x, at, skip_empty=False), LINES, " ,"),
     row("split into bytes", lambda x: tf.string_split(x, delimiter=""), LINES),
     row("split a matrix", tf.string_split, GRID),
     row("split like Python", lambda x: [tf.strings.split(x), tf.strings.split(x, "at", 1)], LINES),
-    row("split at most", lambda x: [tf.strings.split(x, maxsplit=count) for count in (1, 2)], LINES),
+    row("split at most", lambda x: [tf.strings.split(x, maxsplit=count) for count in (0, 1, 2)], LINES),
     Case("split with more axes", lambda x: tf.strings.split(x, "b"), GRID, modes=("rank",)),
     Case("bytes", tf.strings.bytes_split, "h\u00e9", modes=("rank",)),
     row("join axes", lambda x: [tf.reduce_join(x, axis, separator="-") for axis in (None, -1, [0, 1], [])], GRID),

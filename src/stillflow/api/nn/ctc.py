@@ -107,7 +107,10 @@ def collapse_repeated(labels: Any, seq_length: Any, name: str | None = None) -> 
         kept = is_new & sequence_mask(seq_length, raw.Shape(labels)[1])
         lengths = raw.Sum(raw.Cast(kept, DstT=dtypes.int64), 1)
         mask = sequence_mask(lengths)
-        values, shape = raw.GatherNd(labels, raw.Where(kept)), raw.Shape(mask, out_type=dtypes.int64)
+        values, shape = (
+            raw.GatherNd(labels, raw.Where(kept)),
+            [raw.Size(lengths, out_type=dtypes.int64), raw.Max(lengths, 0)],
+        )
         return raw.ScatterNd(raw.Where(mask), values, shape), raw.Cast(lengths, DstT=seq_length.dtype)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stillflow.api.assertions.values import assert_less_equal
+from stillflow.api.assertions.values import assert_equal, assert_less_equal
 from stillflow.api.control_flow.ordering import with_dependencies
 from stillflow.api.sparse.creation import as_sparse
 from stillflow.graph import dtypes
@@ -67,8 +67,8 @@ def sparse_reset_shape(sp_input: Any, new_shape: Any = None) -> SparseTensor:
     shape.static_shape.with_rank(1).merge(x.dense_shape.static_shape)
     old, new = Spec(x.dense_shape).value, Spec(shape).value
     if old is None or new is None:
-        same_rank = raw.ConcatV2([[x.dense_shape], [shape]], 0)
-        shape = with_dependencies([assert_less_equal(same_rank[0], same_rank[1])], shape)
+        shape = with_dependencies([assert_equal(raw.Shape(x.dense_shape), raw.Shape(shape))], shape)
+        shape = with_dependencies([assert_less_equal(x.dense_shape, shape)], shape)
     elif any(size < least for size, least in zip(new, old)):
         raise ValueError(f"Requested new_shape should have dimension sizes >= sp_input.shape: {new} vs. {old}")
     return SparseTensor(x.indices, x.values, shape)

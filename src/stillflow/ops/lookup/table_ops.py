@@ -18,7 +18,7 @@ def _in_both_forms(inputs: str, outputs: str = "", **options: Any) -> Callable[[
     """`HANDLE` in the arguments stands for the table."""
 
     def declare(cls: type[Op]) -> type[Op]:
-        for form, handle in (type(f"{cls.__name__}V2", (cls,), {}), "resource"), (cls, "&string"):
+        for form, handle in (type(f"{cls.__name__}V2", (cls,), {"__module__": __name__}), "resource"), (cls, "&string"):
             arguments = [text.replace("HANDLE", f"table_handle: {handle}") for text in (inputs, outputs)]
             op(arguments[0], arguments[1], **_STATEFUL, **options)(form)
         return cls

@@ -31,15 +31,16 @@ def _path_sums(emissions: Array, stays: Array, skips: Array) -> Array:
     sums = np.full((steps, states + 2, batch), _NEVER)
     sums[0, 2:4] = emissions[0, :2]
     ways = np.empty((3, states, batch))
+    ratios = np.empty(ways.shape, emissions.dtype)  # Only the sums, which grow large, need float64.
     for before, after, emitted in zip(sums, sums[1:], emissions[1:]):
         np.add(before[2:], stays, out=ways[0])
         ways[1] = before[1:-1]
         np.add(before[:-2], skips, out=ways[2])
         largest = np.maximum.reduce(ways)
-        ways -= largest
+        np.subtract(ways, largest, out=ratios)
         # What is far below the largest adds nothing, and exponentials that underflow are slow.
-        total = np.add.reduce(np.exp(np.maximum(ways, -40, out=ways), out=ways))
-        np.add(np.log(total, out=total), largest + emitted, out=after[2:])
+        total = np.add.reduce(np.exp(np.maximum(ratios, -40, out=ratios), out=ratios))
+        np.add(np.log(total, out=total) + emitted, largest, out=after[2:])
     return sums[:, 2:]
 
 
@@ -109,9 +110,8 @@ class CTCLoss(Op):
         may_skip = ~is_blank & ~(self.ctc_merge_repeated & (states == np.roll(states, 2, 0)))
         may_stay = is_blank | self.ctc_merge_repeated
         times = lengths - 1 - np.arange(steps)[:, None]
-        places = sizes - 1 - np.arange(len(states))[:, None]
 
-        both = np.maximum(np.concatenate([scores, scores[times, items]], 1), _NEVER, dtype=np.float64)
+        both = np.maximum(np.concatenate([scores, scores[times, items]], 1), _NEVER)
         cells = np.arange(2 * batch) * classes + states
         emissions = both.reshape(steps, -1).take(cells, 1)
         sums = _path_sums(emissions, np.where(may_stay, 0, _NEVER), np.where(may_skip, 0, _NEVER))
@@ -121,10 +121,15 @@ class CTCLoss(Op):
         is_possible = total > _NEVER / 2
         if not is_possible.all():
             logging.getLogger("tensorflow").warning("ctc_loss: No valid path found, so the loss is infinite.")
-        mirrored = sums[times[:, None], places, items + batch]
-        through = sums[..., :batch] + mirrored - emissions[..., :batch] - total
-        is_real = (times >= 0)[:, None] & ((places >= 0) & is_possible) & (emissions[..., :batch] > _NEVER / 2)
-        shares = np.exp(through, out=np.zeros(through.shape), where=is_real & (through > -40))
+        through = sums[..., :batch] - emissions[..., :batch] - total
+        for item, (length, size) in enumerate(zip(lengths, sizes)):
+            through[:length, :size, item] += sums[:length, :size, batch + item][::-1, ::-1]
+        is_real = (
+            (times >= 0)[:, None]
+            & ((np.arange(len(states))[:, None] < sizes) & is_possible)
+            & (emissions[..., :batch] > _NEVER / 2)
+        )
+        shares = np.exp(through.astype(scores.dtype).clip(-40, 1)) * is_real
         targets = cells[:, :batch] + np.arange(steps)[:, None, None] * (batch * classes)
         expected = np.bincount(targets.ravel(), shares.ravel(), scores.size).reshape(scores.shape)
         return np.where(is_possible, -total, np.inf), np.where((times >= 0)[..., None], np.exp(scores) - expected, 0)

@@ -93,4 +93,5 @@ class SparseFeatureCrossV2(SparseCross):
 @_cross("dense")
 class SparseFeatureCross(_Cross):
     def chain(self, columns: list[Array]) -> Array:
-        return functools.reduce(hashes.chain_hashes, columns, np.array([hashes.DEFAULT_SEED], np.uint64))
+        chain = functools.partial(hashes.chain_hashes, signed=True)
+        return functools.reduce(chain, columns, np.array([hashes.DEFAULT_SEED], np.uint64))

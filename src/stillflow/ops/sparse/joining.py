@@ -13,12 +13,7 @@ from stillflow.ops.sparse.parts import check_parts, distinct, indices_shape, par
 _PARTS = "output_indices: int64, output_values: T, output_shape: int64"
 
 
-def _numbered(values: Tensor) -> Tensor:
-    """In place of the values, these show where an op takes each of its results from."""
-    return raw.Range(0, raw.Size(values), 1)
-
-
-@op("indices: N*int64, values: N*T, shapes: N*int64", _PARTS, static="shapes", on="numpy")
+@op("indices: N*int64, values: N*T, shapes: N*int64", _PARTS, static="shapes", differentiable=False, on="numpy")
 class SparseConcat(Op):
     concat_dim: int
 
@@ -41,14 +36,6 @@ class SparseConcat(Op):
         order = row_major_order(joined)
         shape = np.array([*shapes[0][:axis], size, *shapes[0][axis + 1 :]], np.int64)
         return [joined[order], np.concatenate(values)[order], shape]
-
-    def grad(self, node: Operation, *dys: Tensor) -> list[Tensor | None]:
-        indices, values, shapes = self.group_inputs(node.inputs)
-        sizes = raw.Pack([raw.Size(part) for part in values])
-        numbers = raw.SplitV(_numbered(dys[1]), sizes, 0, num_split=self.N)
-        origins = raw.SparseConcat(indices, numbers, shapes, concat_dim=self.concat_dim).output_values
-        restored = raw.GatherV2(dys[1], raw.InvertPermutation(origins), 0)
-        return [None] * self.N + raw.SplitV(restored, sizes, 0, num_split=self.N)
 
 
 def _window(indices: Array, values: Array, shape: list[int], start: Sequence[int], size: Sequence[int]) -> list[Array]:
@@ -121,7 +108,8 @@ class SparseSplit(Op):
 
     def grad(self, node: Operation, *dys: Tensor) -> tuple[None, None, Tensor]:
         axis, indices, values, shape = node.inputs
-        origins = raw.SparseSplit(axis, indices, _numbered(values), shape, num_split=self.num_split).output_values
+        numbers = raw.Range(0, raw.Size(values), 1)  # In place of the values, these show where each one went.
+        origins = raw.SparseSplit(axis, indices, numbers, shape, num_split=self.num_split).output_values
         pieces = slice(self.num_split, 2 * self.num_split)
         return None, None, raw.DynamicStitch(origins, zeros_for_missing(node.outputs[pieces], dys[pieces]))
 

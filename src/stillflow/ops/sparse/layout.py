@@ -24,6 +24,8 @@ class SparseToDense(Op):
     validate_indices: bool = True
 
     def shape_rule(self, indices: Spec, output_shape: Spec, values: Spec, default_value: Spec) -> Shape:
+        if output_shape.shape.rank:
+            output_shape.shape.with_rank(1)
         return output_shape.as_shape()
 
     def kernel(self, xp: Namespace, indices: Array, shape: list[int], values: Array, default_value: Array) -> Array:
@@ -33,6 +35,8 @@ class SparseToDense(Op):
             indices = indices.reshape(-1, 1)
         if values.ndim == 0:
             values = np.broadcast_to(values, len(indices))
+        if values.shape != indices.shape[:1]:
+            raise invalid(f"sparse_values has incorrect shape {Shape(values.shape)}, should be [] or [{len(indices)}]")
         check_parts(indices, values, shape)
         places = offsets(indices, shape)
         if self.validate_indices:

@@ -36,8 +36,8 @@ class _Reduction(Op):
 class _ToDense(_Reduction):
     def shape_rule(self, indices: Spec, values: Spec, dense_shape: Spec, axes: Spec) -> Shape:
         sizes = dense_shape.entries
-        if sizes is None or axes.value is None:
-            return UNKNOWN
+        if sizes is None or axes.value is None or not np.isin(axes.value, range(-len(sizes), len(sizes))).all():
+            return UNKNOWN  # A bad axis is reported by the run, as in TensorFlow.
         return Shape(self.reduced(sizes, self.kept_axes(len(sizes), axes.value)))
 
     def kernel(self, xp: Namespace, indices: Array, values: Array, shape: list[int], axes: Array) -> Array:

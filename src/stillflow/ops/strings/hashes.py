@@ -178,6 +178,7 @@ def chain_fingerprints(first: Word, second: Word) -> Word:
     return _fold(_fold((first ^ _MURMUR ^ _fold(second * _MURMUR) * _MURMUR) * _MURMUR) * _MURMUR)
 
 
-def chain_hashes(first: Word, second: Word) -> Word:
-    """The weaker combination that dense tables and the oldest feature crosses use."""
-    return first ^ second + 0x9E3779B97F4A7800 + (first << 10) + (first >> 4) & _ALL
+def chain_hashes(first: Word, second: Word, signed: bool = False) -> Word:
+    """The weaker combination that dense tables use, and the oldest feature crosses, which shift a `signed` word."""
+    shifted = first >> 4 | (first >> 63) * (0xF << 60) * signed
+    return first ^ second + 0x9E3779B97F4A7800 + (first << 10) + shifted & _ALL

@@ -71,12 +71,20 @@ class StringSplit(_Split):
 
 @op("input: string, sep: string", _TOKENS, **OF_TEXT)
 class StringSplitV2(_Split):
-    """Cuts as Python does."""
+    """Cuts at the whole of `sep`, or with none at runs of white space."""
 
     maxsplit: int = -1
 
     def splitter(self, delimiter: bytes) -> Splitter:
-        return lambda text: text.split(delimiter or None, self.maxsplit)
+        most = self.maxsplit
+        if delimiter or most < 0:
+            return lambda text: text.split(delimiter or None, most)
+
+        def split(text: bytes) -> list[bytes]:
+            parts = text.split(None, most) if most else [text]
+            return [*parts, b""] if len(parts) == most else parts  # Unlike Python, it keeps an empty rest.
+
+        return split
 
 
 @op("inputs: string, reduction_indices: int32", "output: string", **OF_TEXT)
@@ -137,7 +145,8 @@ class UnsortedSegmentJoin(Op):
         parts: list[list[bytes]] = [[] for _ in range(num_segments * width)]
         places = np.reshape(segment_ids, (-1, 1)) * width + np.arange(width)
         for place, text in zip(places.ravel().tolist(), inputs.ravel().tolist()):
-            parts[place].append(text)
+            if text or parts[place]:  # TensorFlow puts no separator after nothing.
+                parts[place].append(text)
         return np.fromiter(map(self.separator.encode().join, parts), object).reshape(num_segments, *rest)
 
 
