@@ -24,7 +24,7 @@ from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.scopes import get_default_graph, graph_of, name_scope
 from stillflow.graph.stacks import pushed
 from stillflow.graph.tensor_shape import to_shape
-from stillflow.graph.walks import reachable
+from stillflow.graph.walks import inputs_first
 from stillflow.ops import Operation, Tensor, raw
 
 _KEYWORDS = {"input_dim", "input_shape", "batch_input_shape", "batch_size", "weights", "activity_regularizer"}
@@ -60,6 +60,10 @@ class Layer(Owner):
     _dtype: str | None = None
     _initial_weights: Any = None
 
+    @cached_property
+    def _name(self) -> str:
+        return self._default_name()
+
     def __init__(
         self, trainable: bool = True, name: Any = None, dtype: Any = None, dynamic: bool = False, **kwargs: Any
     ) -> None:
@@ -77,10 +81,6 @@ class Layer(Owner):
         elif "input_shape" in kwargs or "input_dim" in kwargs:
             sizes = kwargs.get("input_shape", [kwargs.get("input_dim")])
             self._batch_input_shape = (kwargs.get("batch_size"), *sizes)
-
-    @cached_property
-    def _name(self) -> str:
-        return self._default_name()
 
     def _default_name(self) -> str:
         name = snake_case(type(self).__name__)
@@ -181,7 +181,10 @@ class Layer(Owner):
     def _depending_on(self, inputs: Any, items: list[Any]) -> list[Any]:
         """With None, those that depend on no input that the layer has had."""
         sources = nest.flatten([call.inputs for call in self._calls] if inputs is None else inputs)
-        after = reachable_from(source for source in sources if isinstance(source, Tensor))
+        after = {source for source in sources if isinstance(source, Tensor)}
+        for node in inputs_first(items, _predecessors):
+            if not after.isdisjoint(_predecessors(node)):
+                after.add(node)
         return [item for item in items if (item in after) == (inputs is not None)]
 
     def build(self, input_shape: Any) -> None:
@@ -279,6 +282,5 @@ def _op_of(update: Any) -> Operation:
     return update.op if hasattr(update, "op") else convert_to_tensor(update).op
 
 
-def reachable_from(inputs: Any) -> dict[Any, None]:
-    """The tensors, and all the ops and tensors that depend on them."""
-    return reachable(inputs, lambda node: node.outputs if isinstance(node, Operation) else node.consumers())
+def _predecessors(node: Any) -> list[Any]:
+    return [*node.inputs, *node.control_inputs] if isinstance(node, Operation) else [node.op]

@@ -33,7 +33,7 @@ def _warning_about(
 
     def decorate(function: Function) -> Function:
         if inspect.isclass(function):
-            function.__init__ = decorate(function.__init__)
+            function.__init__ = decorate(function.__init__)  # type: ignore[method-assign]
             return function
         signature, warned = inspect.signature(function), set()
 
@@ -62,7 +62,8 @@ def deprecated_args(
     """A name may come in a pair with the one value that is still fine."""
     if not deprecated_arg_names_or_tuples:
         raise ValueError("Specify which argument is deprecated.")
-    fine = dict(each if isinstance(each, tuple) else (each, object()) for each in deprecated_arg_names_or_tuples)
+    pairs = [each if isinstance(each, tuple) else (each, object()) for each in deprecated_arg_names_or_tuples]
+    fine: dict[str, Any] = dict(pairs)
 
     def uses(arguments: dict[str, Any]) -> list[str]:
         return [f" with {name}" for name in fine if name in arguments and not _same(arguments[name], fine[name])]

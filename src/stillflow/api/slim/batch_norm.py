@@ -8,6 +8,8 @@ from stillflow.api.nn.statistics import weighted_moments
 from stillflow.api.slim.arg_scope import add_arg_scope
 from stillflow.api.slim.framing import channel_order, collect, finish, in_scope, layer_scope
 from stillflow.api.train.moving_averages import assign_moving_average
+from stillflow.api.variables.open_scopes import get_variable_scope
+from stillflow.api.variables.scopes import variable_scope
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.releases import Change
@@ -20,9 +22,9 @@ _VARIABLES = "beta", "gamma", "moving_mean", "moving_variance"
 class _WithOwnUpdates(classes.BatchNormalization):
     """For the options that `tf.layers` lacks. It makes beta first, and leaves the updates to its caller."""
 
-    def __init__(self, batch_weights: Tensor | None, zero_debias: bool, **options: Any) -> None:
+    def __init__(self, batch_weights: Tensor | None, zero_debias: bool, outer_getter: Any, **options: Any) -> None:
         super().__init__(**options)
-        self._batch_weights, self._zero_debias = batch_weights, zero_debias
+        self._batch_weights, self._zero_debias, self._outer_getter = batch_weights, zero_debias, outer_getter
         self.pending: list[Any] = []
 
     def _add_affine(self, sizes: list[Any]) -> None:
@@ -36,7 +38,10 @@ class _WithOwnUpdates(classes.BatchNormalization):
         return weighted_moments(inputs, axes, reshape(self._batch_weights, [-1] + [1] * (len(inputs.shape) - 1)))
 
     def _move(self, average: Any, value: Tensor, momentum: Any) -> Any:
-        return assign_moving_average(average, value, momentum, self._zero_debias and average is self.moving_mean)
+        with variable_scope(get_variable_scope(), auxiliary_name_scope=False) as scope:
+            if self.fused:  # Only then are the variables of debiasing no model variables.
+                scope.set_custom_getter(self._outer_getter)
+            return assign_moving_average(average, value, momentum, self._zero_debias and average is self.moving_mean)
 
     def add_update(self, updates: Any, inputs: Any = None) -> None:
         self.pending.append(updates)
@@ -70,6 +75,7 @@ def batch_norm(
 ) -> Tensor:
     """With no `updates_collections`, computing the outputs also updates the moving statistics."""
     arguments, first = dict(locals()), channel_order(data_format, 2) == "channels_first"
+    outer_getter = get_variable_scope().custom_getter
     with layer_scope(scope, "BatchNorm", inputs, reuse) as opened:
         inputs = convert_to_tensor(inputs)
         rank = inputs.static_shape.rank
@@ -96,7 +102,7 @@ def batch_norm(
             )
         else:
             weights = None if batch_weights is None else convert_to_tensor(batch_weights)
-            layer = _WithOwnUpdates(weights, zero_debias_moving_mean, **options)
+            layer = _WithOwnUpdates(weights, zero_debias_moving_mean, outer_getter, **options)
             images = reshape(inputs, [-1, depth, 1, 1] if first else [-1, 1, 1, depth]) if as_image else inputs
             outputs = _placing_updates(layer.apply(images, training=is_training), layer.pending, updates_collections)
             outputs = reshape(outputs, shape(inputs)) if as_image else outputs

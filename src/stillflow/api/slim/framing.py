@@ -4,12 +4,11 @@ from typing import Any
 
 from stillflow.api.keras.ownership import add_new
 from stillflow.api.layers.base import parts_of
+from stillflow.api.nn.layouts import format_for
 from stillflow.api.slim.utils import collect_named_outputs, get_variable_collections
 from stillflow.api.slim.variables import model_variable
 from stillflow.api.variables.scopes import variable_scope
 from stillflow.graph.scopes import get_collection_ref
-
-_FORMATS = {1: ("NWC", "NCW"), 2: ("NHWC", "NCHW"), 3: ("NDHWC", "NCDHW")}
 
 
 def layer_scope(scope: Any, default_name: str, inputs: Any, reuse: Any, **renamed: str) -> variable_scope:
@@ -49,11 +48,12 @@ def finish(outputs: Any, scope: Any, options: dict[str, Any]) -> Any:
 
 def channel_order(data_format: str | None, spatial_rank: int | None = None) -> str:
     """The `tf.layers` word for a format, which must be one of this rank if a rank is given."""
-    allowed = _FORMATS[spatial_rank] if spatial_rank else (None, *(each for pair in _FORMATS.values() for each in pair))
-    if data_format not in allowed:
-        raise ValueError(
-            f"data_format has to be either {allowed[1]} or {allowed[0]}."
-            if spatial_rank
-            else f"Invalid data_format: {data_format!r}"
-        )
-    return "channels_first" if data_format and data_format.startswith("NC") else "channels_last"
+    if spatial_rank is None:
+        try:
+            data_format = format_for(data_format, 2)
+        except ValueError:
+            raise ValueError(f"Invalid data_format: {data_format!r}") from None
+    first, last = (format_for(like, spatial_rank or 2) for like in ("NCHW", "NHWC"))
+    if data_format not in (first, last):
+        raise ValueError(f"data_format has to be either {first} or {last}.")
+    return "channels_first" if data_format == first else "channels_last"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from stillflow.api.array.shapes import reshape
-from stillflow.api.keras.layers.stock import sizes_of
+from stillflow.api.linalg.axes import sizes_of
 from stillflow.api.math.functions import sqrt, square
 from stillflow.api.math.reductions import reduce_sum
 from stillflow.api.nn.normalization import batch_normalization

@@ -11,8 +11,8 @@ from stillflow.api.array.selection import where
 from stillflow.api.array.shapes import identity, reshape, shape, transpose
 from stillflow.api.gather.gathers import gather_nd
 from stillflow.api.gradients.custom import custom_gradient
-from stillflow.api.keras.layers.stock import sizes_of
 from stillflow.api.layers import classes, functions
+from stillflow.api.linalg.axes import sizes_of
 from stillflow.api.math.logic import not_equal
 from stillflow.api.math.reductions import reduce_max, reduce_sum
 from stillflow.api.nn import activations, pooling

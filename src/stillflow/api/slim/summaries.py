@@ -11,7 +11,7 @@ from stillflow.api.math.reductions import reduce_mean
 from stillflow.api.nn.statistics import zero_fraction
 from stillflow.api.summary import summaries
 from stillflow.graph.keys import GraphKeys
-from stillflow.graph.scopes import get_collection
+from stillflow.graph.scopes import add_to_collection, get_collection
 from stillflow.ops import Tensor
 
 Summarizer = Callable[[Any], Tensor]
@@ -27,9 +27,9 @@ def summarize_tensor(tensor: Any, tag: str | None = None) -> Tensor | None:
 def summarize_activation(op: Tensor) -> Tensor:
     """A histogram and, for a rectifier, how much of it is saturated."""
     if op.op.type in ("Relu", "Softplus", "Relu6"):
-        summaries.scalar(f"{op.op.name}/zeros", reduce_mean(to_float(op < 0.0001)))
+        summaries.scalar(f"{op.op.name}/zeros", reduce_mean(to_float(op.op.inputs[0] < 0)))
     if op.op.type == "Relu6":
-        summaries.scalar(f"{op.op.name}/sixes", reduce_mean(to_float(op > 6 - 0.0001)))
+        summaries.scalar(f"{op.op.name}/sixes", reduce_mean(to_float(op.op.inputs[0] > 6)))
     return summaries.histogram(f"{op.op.name}/activation", op)
 
 
@@ -53,8 +53,11 @@ summarize_biases = functools.partial(summarize_collection, GraphKeys.BIASES)
 
 def _add(summarize: Any, tensor: Any, name: str | None, prefix: str | None, printed: bool = False) -> Tensor:
     tag = "/".join(filter(None, [prefix, name or tensor.op.name]))
-    summary = summarize(tag, tensor)
-    return Print(summary, [tensor], tag) if printed else summary
+    if not printed:
+        return summarize(tag, tensor)
+    summary = Print(summarize(tag, tensor, collections=[]), [tensor], tag)
+    add_to_collection(GraphKeys.SUMMARIES, summary)
+    return summary
 
 
 def add_histogram_summary(tensor: Any, name: str | None = None, prefix: str | None = None) -> Tensor:

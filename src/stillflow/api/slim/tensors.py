@@ -72,6 +72,8 @@ def remove_squeezable_dimensions(predictions: Any, labels: Any, name: str | None
 
 
 def get_graph_from_inputs(op_input_list: Any, graph: Graph | None = None) -> Graph:
+    if graph is not None and any(getattr(each, "graph", graph) is not graph for each in op_input_list):
+        raise ValueError("An input is not from the passed-in graph.")
     return graph_of(op_input_list, graph)
 
 

@@ -7,7 +7,7 @@ from stillflow.api.control_flow.branches import cond
 from stillflow.api.variables.variable import Variable
 from stillflow.graph import conversion
 from stillflow.graph.scopes import add_to_collections, get_collection, get_default_graph
-from stillflow.graph.tensor_shape import TensorShape, to_shape
+from stillflow.graph.tensor_shape import TensorShape, dimension_value, to_shape
 from stillflow.ops import Tensor
 
 
@@ -68,30 +68,30 @@ def get_variable_collections(variables_collections: Any, name: str) -> Any:
     return variables_collections.get(name) if isinstance(variables_collections, dict) else variables_collections
 
 
-def _known_size(shape: Any, axis: int, min_rank: int) -> int:
+def known_size(shape: Any, axis: int, min_rank: int, what: str = "shape") -> int:
     sizes = to_shape(shape).dims
     if sizes is None:
-        raise ValueError("dims of shape must be known but is None")
+        raise ValueError(f"dims of {what} must be known but is None")
     if len(sizes) < min_rank:
-        raise ValueError(f"rank of shape must be at least {min_rank} not: {len(sizes)}")
+        raise ValueError(f"rank of {what} must be at least {min_rank} not: {len(sizes)}")
     if (size := sizes[axis]) is None:
-        raise ValueError(f"{'last dimension' if axis == -1 else 'dimension 1'} of shape must be known but is None")
+        raise ValueError(f"{'last dimension' if axis == -1 else 'dimension 1'} of {what} must be known but is None")
     return size
 
 
 def last_dimension(shape: Any, min_rank: int = 1) -> int:
-    return _known_size(shape, -1, min_rank)
+    return known_size(shape, -1, min_rank)
 
 
 def channel_dimension(shape: Any, data_format: str, min_rank: int = 1) -> int:
-    return _known_size(shape, 1 if data_format.startswith("NC") else -1, min_rank)
+    return known_size(shape, 1 if data_format.startswith("NC") else -1, min_rank)
 
 
 def n_positive_integers(n: Any, value: Any) -> tuple[int, ...]:
     if int(n) != n or n < 1:
         raise ValueError("n must be a positive integer")
     values = tuple(value) if hasattr(value, "__iter__") else (value,) * int(n)
-    if len(values) != n or any(int(each) < 1 for each in values):
+    if len(values) != n or any(dimension_value(each) is None or int(each) < 1 for each in values):
         raise ValueError(f"Expected {n} positive integers, but received {value!r}")
     return tuple(map(int, values))
 

@@ -327,7 +327,7 @@ def legacy_fully_connected(
             keys = list(dict.fromkeys([*(collections or ()), GraphKeys.GLOBAL_VARIABLES]))
             return get_variable(name, shape, x.dtype.base_dtype, initializer, regularizer, trainable, keys)
 
-        shape = [utils.last_dimension(x.shape, min_rank=2), num_output_units]
+        shape = [utils.known_size(x.shape, -1, 2, "x"), num_output_units]
         y = product_with(x, make("weights", shape, weight_init, weight_regularizer, weight_collections))
         if bias_init is not None:
             y = dense.bias_add(y, make("bias", [num_output_units], bias_init, bias_regularizer, bias_collections))

@@ -82,6 +82,7 @@ ROWS = [
     Row("api.slim.normalization", into=_layers(), names="layer_norm unit_norm poincare_normalize"),
     Row("api.slim.normalization", into=_layers("normalization"), names="instance_norm group_norm"),
     Row("api.slim.embeddings", into=_layers("encoders"), names="embed_sequence bow_encoder"),
+    Row("api.gather.embeddings", into=_layers("embedding_ops"), names="safe_embedding_lookup_sparse"),
     Row("api.slim.embeddings", into=_layers("embedding_ops"), names="embedding_lookup_unique"),
     Row(
         "api.random.initializers",

@@ -6,7 +6,8 @@ from typing import Any
 from stillflow.api.array.growing import pad
 from stillflow.api.keras.input_spec import InputSpec
 from stillflow.api.keras.layers import windows
-from stillflow.api.keras.layers.stock import StockLayer, sizes_of
+from stillflow.api.keras.layers.stock import StockLayer
+from stillflow.api.linalg.axes import sizes_of
 from stillflow.api.nn.convolution import conv2d, conv2d_transpose, conv3d_transpose, convolution
 from stillflow.api.nn.dense import bias_add
 from stillflow.api.nn.depthwise import depthwise_conv2d, separable_conv2d

@@ -10,7 +10,8 @@ from stillflow.api.gradients.custom import stop_gradient
 from stillflow.api.keras import state
 from stillflow.api.keras.input_spec import InputSpec
 from stillflow.api.keras.layers.core import constant_value, smart_cond
-from stillflow.api.keras.layers.stock import StockLayer, sizes_of
+from stillflow.api.keras.layers.stock import StockLayer
+from stillflow.api.linalg.axes import sizes_of
 from stillflow.api.math.functions import maximum, minimum, sqrt
 from stillflow.api.math.reductions import reduce_mean
 from stillflow.api.nn.activations import relu

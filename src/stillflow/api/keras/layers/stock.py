@@ -6,8 +6,6 @@ from typing import Any
 from stillflow.api.keras import activations, catalogs, constraints, initializers, regularizers
 from stillflow.api.keras.layer import Layer
 from stillflow.graph.tensor_shape import TensorShape, to_shape
-from stillflow.ops import Tensor
-from stillflow.ops.gradient_helpers import shape_of
 
 _LOOKUPS = {
     "activation": activations.get,
@@ -15,14 +13,6 @@ _LOOKUPS = {
     "regularizer": regularizers.get,
     "constraint": constraints.get,
 }
-
-
-def sizes_of(x: Tensor) -> list[Any]:
-    """A number for each axis whose size is known, and a tensor for each other."""
-    if x.static_shape.is_known:
-        return list(x.static_shape)
-    dynamic = shape_of(x)
-    return [dynamic[axis] if size is None else size for axis, size in enumerate(x.static_shape)]
 
 
 class StockLayer(Layer):

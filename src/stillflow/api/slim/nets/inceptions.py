@@ -135,14 +135,14 @@ def _network_scope(scope: Any, default_name: str, inputs: Any, reuse: Any, is_tr
         yield opened
 
 
-def reduced_kernel_size(input_tensor: Tensor, kernel_size: list[int]) -> list[int]:
+def _reduced_window(input_tensor: Tensor, kernel_size: list[int]) -> list[int]:
     """No larger than the image, if its size is known."""
-    sizes = input_tensor.shape.as_list()[1:3]
+    sizes: list[Any] = input_tensor.shape.as_list()[1:3]
     return kernel_size if None in sizes else list(map(min, sizes, kernel_size))
 
 
 def _pool_whole(net: Tensor, size: int) -> Tensor:
-    height, width = reduced_kernel_size(net, [size, size])
+    height, width = _reduced_window(net, [size, size])
     return avg_pool2d(net, [height, width], padding="VALID", scope=f"AvgPool_1a_{height}x{width}")
 
 
@@ -198,7 +198,7 @@ def _auxiliary_logits(net: Tensor, num_classes: int, spatial_squeeze: bool, scal
     with variable_scope("AuxLogits"), arg_scope([conv2d], stride=1, padding="SAME"):
         net = _run(stages.Step("AvgPool_1a_5x5", None, 3, "VALID"), net, scaled)
         net = _run(stages.Step("Conv2d_1b_1x1", 128), net, scaled)
-        height, width = reduced_kernel_size(net, [5, 5])
+        height, width = _reduced_window(net, [5, 5])
         net = _run(stages.Step(f"Conv2d_2a_{height}x{width}", 768, 1, "VALID", 0.01), net, scaled)
         small = TruncatedNormal(0.0, 0.001)
         return _logits(net, num_classes, spatial_squeeze, "Conv2d_2b_1x1", weights_initializer=small)
