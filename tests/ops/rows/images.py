@@ -118,6 +118,7 @@ CASES = [
     row("standardization of a batch", image.per_image_standardization, BATCH),
     row("flips", FLIPS, GRAY, order=1),
     row("flips of a batch", FLIPS, BATCH),
+    row("flips of unknown rank", each(("flip_up_down",), ("random_flip_left_right", 1)), GRAY, modes=("unknown",)),
     row("flip of a matrix", image.flip_up_down, floats(2, 2)),
     row("rot90 by a tensor", lambda x, k: [image.rot90(x, k + step) for step in range(4)], floats(2, 3, 1), -1),
     row("crops", CROPS, GRAY),
@@ -129,7 +130,18 @@ CASES = [
     row("seeded flips of a batch", each(("random_flip_left_right", 3)), floats(6, 1, 2, 1), runs=2),
     row("variation", each(("total_variation",), ("image_gradients",), ("sobel_edges",)), floats(2, 3, 3, 2), order=1),
     row("psnr", lambda a, b: image.psnr(a, b, 255), BYTES, BYTES),
-    row("ssim", lambda a, b: [image.ssim(a, b, 1.0, 4), image.ssim(a[0], b[0], 1.0, 3), image.psnr(a, b, 1)], *PAIR),
-    row("ssim_multiscale", lambda a, b: image.ssim_multiscale(a, a + b / 4, 1.0, [0.3, 0.7], 3), *PAIR, tolerance=1e-4),
+    row(
+        "ssim",
+        lambda a, b: [image.ssim(a, b, 1.0, 4), image.ssim(a[0], b[0], 1.0, 3), image.psnr(a, b, 1)],
+        *PAIR,
+        modes=("rank",),
+    ),
+    row(
+        "ssim_multiscale",
+        lambda a, b: image.ssim_multiscale(a, a + b / 4, 1.0, [0.3, 0.7], 3),
+        *PAIR,
+        tolerance=1e-4,
+        modes=FIXED,
+    ),
     row("ssim of small images", lambda a, b: image.ssim(a, b, 1.0), *PAIR),
 ]

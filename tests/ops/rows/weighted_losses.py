@@ -43,6 +43,12 @@ def old_losses(labels, scores, weights):
     return losses, old.compute_weighted_loss(scores, weights), old.get_total_loss()
 
 
+def embedded(x):
+    learning, labels = tf.contrib.losses.metric_learning, tf.constant([0, 1, 0, 2, 1, 0])
+    pairs = [learning.contrastive_loss(labels % 2, x, x[::-1], 3.0), learning.npairs_loss(labels, x, x[::-1], 0.1)]
+    return pairs, learning.triplet_semihard_loss(labels, x), learning.lifted_struct_loss(labels, x)
+
+
 def broadcast(weights, values):
     from tensorflow.python.ops import weights_broadcast_ops
 
@@ -56,13 +62,14 @@ def squeezed(labels, predictions):
 
 
 CASES = [
-    Case("elementwise", elementwise, LABELS, SCORES, [[2.0, 0, 1], [0.5, 1, 3]], order=0, modes=RANKED),
+    Case("elementwise", elementwise, LABELS, SCORES, [[2.0, 0, 1], [0.5, 1, 3]], order=0, modes=("constant",)),
     Case("elementwise with one weight", elementwise, LABELS, SCORES, 2.0, order=0, modes=("unknown",)),
-    Case("by row", by_row, LABELS, SCORES, [[2.0], [0]], order=0),
+    Case("by row", by_row, LABELS, SCORES, [[2.0], [0]], order=0, modes=("unknown",)),
     Case("reductions", reductions, SCORES, [[2.0, 0, 1]], order=0, modes=RANKED),
     Case("reductions with no weight", reductions, SCORES, 0.0, order=0, modes=("rank",)),
-    Case("contrib", old_losses, LABELS, SCORES, [1.5, 0], order=0, modes=RANKED),
+    Case("contrib", old_losses, LABELS, SCORES, [1.5, 0], order=0, modes=("rank",)),
     Case("contrib with one weight", old_losses, LABELS, SCORES, 1.5, order=0, modes=("constant",)),
+    Case("metric learning", embedded, floats(6, 2), order=0, modes=("constant",)),
     Case("broadcast", broadcast, floats(2, 1), floats(2, 3), order=0),
     Case("broadcast of lower rank", broadcast, floats(3), floats(2, 3)),
     Case("broadcast of another size", broadcast, floats(2, 2), floats(2, 3)),

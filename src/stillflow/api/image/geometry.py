@@ -19,8 +19,10 @@ _ROWS, _COLUMNS = -3, -2
 
 
 def _flipped(image: Tensor, *axes: int) -> Tensor:
-    rank = image.static_shape.rank or 0
-    return raw.ReverseV2(image, [axis + rank for axis in axes])
+    rank = image.static_shape.rank
+    flipped = raw.ReverseV2(image, [axis + (rank or 0) for axis in axes])
+    flipped.set_shape([None] * (rank or 3))  # Programs rely on a flip to give `decode_image`'s result a rank.
+    return flipped
 
 
 def flip_left_right(image: Any) -> Tensor:

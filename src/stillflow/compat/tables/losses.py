@@ -27,5 +27,10 @@ ROWS = [
         sum_of_pairwise_squares=mean_pairwise_squared_error""",
     ),
     Row("api.losses.collected", into=_CONTRIB, names="get_losses get_regularization_losses get_total_loss"),
+    Row(
+        "api.losses.metric_learning",
+        into="contrib.losses.metric_learning contrib.losses.python.metric_learning.metric_loss_ops",
+        names="pairwise_distance contrastive_loss triplet_semihard_loss npairs_loss lifted_struct_loss",
+    ),
     Alias("contrib.losses", into="contrib.slim.losses"),
 ]

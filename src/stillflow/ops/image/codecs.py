@@ -185,9 +185,10 @@ class EncodeJpeg(_Encoder):
         xmp = self.xmp_metadata.encode()
         if len(xmp) > _LARGEST_XMP:
             raise invalid(f"xmp_metadata has {len(xmp)} bytes, and a JPEG holds at most {_LARGEST_XMP}")
-        density = (self.x_density, self.y_density), self.density_unit == "cm"
+        density, per_centimeter = (self.x_density, self.y_density), self.density_unit == "cm"
         options = {"progressive": self.progressive, "optimize": self.optimize_size}
-        return as_array(jpeg.encode(image, self.quality, self.chroma_downsampling, *density, xmp, **options))
+        file = jpeg.encode(image, self.quality, self.chroma_downsampling, density, per_centimeter, xmp, **options)
+        return as_array(file)
 
 
 @op("images: uint8, quality: int32", "contents: string", static="quality", **_CODEC)

@@ -22,7 +22,7 @@ _sampler = functools.partial(
 def _covers(crop: Box, box: Box, share: float) -> bool:
     area = (box[2] - box[0]) * (box[3] - box[1])
     height, width = (max(min(crop[axis + 2], box[axis + 2]) - max(crop[axis], box[axis]), 0) for axis in (0, 1))
-    return area > 0 and np.float32(height * width / area) >= share
+    return area > 0 and float(np.float32(height * width / area)) >= share
 
 
 class _Sampler(Seeded):
@@ -86,7 +86,7 @@ class _Sampler(Seeded):
         return top, left, top + height, left + width
 
 
-@_sampler("image_size: T, bounding_boxes: float32")
+@_sampler(inputs="image_size: T, bounding_boxes: float32")
 class SampleDistortedBoundingBox(_Sampler):
     min_object_covered: float = 0.1
 
@@ -94,7 +94,7 @@ class SampleDistortedBoundingBox(_Sampler):
         return self.sample(run, image_size, bounding_boxes, self.min_object_covered)
 
 
-@_sampler("image_size: T, bounding_boxes: float32, min_object_covered: float32")
+@_sampler(inputs="image_size: T, bounding_boxes: float32, min_object_covered: float32")
 class SampleDistortedBoundingBoxV2(_Sampler):
     def kernel(self, xp: Namespace, run: Context, image_size: Array, boxes: Array, share: Array) -> list[Array]:
         return self.sample(run, image_size, boxes, share.item())
