@@ -1,7 +1,11 @@
+import gzip
+
 import pytest
 import tensorflow as tf
 from tensorflow.python.framework import function
 from tensorflow.python.ops import functional_ops
+
+from tests.data import from_tensorflow
 
 F, I = tf.float32, tf.int32  # noqa: E741
 
@@ -134,3 +138,8 @@ def test_functions_and_pipelines_survive_a_graph_def():
         for _ in range(2):
             x, y, batch = tf.import_graph_def(graph_def, return_elements=["x:0", "y:0", "next:0"])
             assert run([y, tf.gradients(y, x), tf.unstack(batch, 4)]) == [3, [10], [32, 24, 32, 24]]
+
+
+def test_functions_and_pipelines_that_tensorflow_wrote():
+    tf.train.import_meta_graph(tf.MetaGraphDef.FromString(gzip.decompress(from_tensorflow.PATH.read_bytes())))
+    assert from_tensorflow.results() == [33.0, [32, 32, 20, 32, 24, 24], [[0, 3, 6, 9], [12, 15, 0, 0]]]
