@@ -24,6 +24,7 @@ import numpy as np
 
 REFERENCES = Path(os.environ.get("TF_REFERENCES", Path.home() / ".cache/tf-references"))
 BATCH, CLASSES, WORDS = 128, 10, 10000
+WARM_UP_BATCHES = 60  # Filling buffers, importing and compiling are not timed.
 FLAT_MEMORY = 1.1
 
 # write(tf, path, count) makes the data, and build(tf, path, epochs) a batch of inputs and of labels.
@@ -145,7 +146,8 @@ def measure(mode, name, path, seconds, scale):
         return {"examples": examples, "per_s": spent[0], "cpu_us": spent[1] * 1e6}
 
     if mode != "pass":
-        session.run(work)
+        for _ in range(WARM_UP_BATCHES):
+            session.run(work)
         run_for(seconds / 2)
     result = run_for(float("inf") if mode == "pass" else seconds)
     coordinator.request_stop()

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from stillflow.api.queues import runners
 from stillflow.ops import raw
 from stillflow.runtime import state
 
@@ -100,6 +101,18 @@ def test_closing_a_session_stops_its_threads(has_coordinator):
     for thread in threads:
         thread.join(30)
     assert not any(thread.is_alive() for thread in threads)
+
+
+def test_runners_end_with_the_process(session, monkeypatch):
+    monkeypatch.setattr(runners, "_threads", set())
+    batch = tf.train.batch([1], 2, num_threads=2)
+    threads = tf.train.start_queue_runners(session)
+    session.run(batch)
+    try:
+        runners._dismiss_threads()
+    finally:
+        state.dismissed_threads.clear()
+    assert [thread.is_alive() for thread in threads] == [False, False]
 
 
 def test_threads_that_call_python_run_side_by_side(session):

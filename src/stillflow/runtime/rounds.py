@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from stillflow.runtime.state import Run
 
 _MOST_RECORDS = 64
-_MOST_BYTES = 4 << 20  # of all the values of one round
+_MOST_BYTES = 3 << 20  # of all the values of one round
 _SOURCES = ("ReaderReadV2", "QueueDequeueV2")
 _HARMLESS_TO_REPEAT = DRAWS | {"Assert", "ReadFile"}
 
@@ -49,7 +49,10 @@ def _stacked(column: Column) -> Column:
         return column
     if column[0].dtype == object and not column[0].ndim:
         return Stack(np.array([value.item() for value in column], object))
-    return Stack(np.array(column))
+    if column[0].ndim < 2:
+        return Stack(np.array(column))
+    # This keeps the order of the axes in memory, so that a transposed image still has long rows to loop over.
+    return Stack(np.concatenate([value[None] for value in column]))
 
 
 def _bytes_in(column: Column) -> int:
@@ -113,9 +116,13 @@ class Rounds:
             columns.update(zip(call.outputs, results))
         self._enqueue.rule.check(self._queue, self._enqueue.rule.Tcomponents)
         size = sum(map(_bytes_in, columns.values()))
-        parts = [self._each(use.value, columns, count) for use in self._enqueue.inputs[1:]]
+        values = [use.value for use in self._enqueue.inputs[1:]]
+        parts = [columns.get(value) or [value.constant] * count for value in values]
         columns.clear()
-        self._queue.enqueue_each(self._run, list(zip(*parts)))
+        if len(stacks := [part.array for part in parts if isinstance(part, Stack)]) == len(parts):
+            self._queue.enqueue_many(self._run, stacks)
+        else:
+            self._queue.enqueue_each(self._run, list(zip(*map(_rows, parts))))
         return size
 
     def _each(self, value: Value, columns: dict[Value, Column], count: int) -> list[Any]:

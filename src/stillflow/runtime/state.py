@@ -21,6 +21,8 @@ from stillflow.runtime.settings import Settings
 _POLL_SECONDS = 0.1
 _SECONDS_BEFORE_STALL_WARNING = 3.0
 
+dismissed_threads: set[threading.Thread] = set()  # Their waits end, because the process does.
+
 
 class Watcher(Protocol):
     """Looks after a run that has several threads; see `parking`."""
@@ -89,6 +91,8 @@ class Run:
         warn_at = time.monotonic() + _SECONDS_BEFORE_STALL_WARNING
         while not signal.acquire(timeout=self._seconds_to_next_check()):
             self.check()
+            if threading.current_thread() in dismissed_threads:
+                raise CancelledError.of("The process is ending.")
             if any(watcher.failure for watcher in self._watchers):
                 raise CancelledError.of("Another op of the run has failed.")
             if time.monotonic() > warn_at:

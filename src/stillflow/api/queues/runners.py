@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import os
 import threading
+import time
 import weakref
 from collections.abc import Iterable
 from typing import Any
@@ -20,10 +22,23 @@ from stillflow.graph.scopes import add_to_collection, get_default_graph
 from stillflow.graph.stacks import get_default_session
 from stillflow.graph.walks import reachable
 from stillflow.runtime.session import Session
+from stillflow.runtime.state import dismissed_threads
 
 _POLL_SECONDS = 0.1
+_SECONDS_TO_END = 2
 _PYTHON_CALLS = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
 _SLOW_AND_FREE_OF_THE_GIL = {"ReadFile", "WholeFileReaderV2", "DecodeJpeg", "DecodeAndCropJpeg", "DecodePng"}
+
+_threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
+
+
+@atexit.register
+def _dismiss_threads() -> None:
+    """A daemon thread that is inside PyTorch when Python shuts down would abort the process."""
+    dismissed_threads.update(thread for thread in list(_threads) if thread.is_alive())
+    deadline = time.monotonic() + _SECONDS_TO_END
+    for thread in dismissed_threads:
+        thread.join(max(deadline - time.monotonic(), 0))
 
 
 def _useful_threads(op: Any, wanted: int) -> int:
@@ -124,6 +139,7 @@ class QueueRunner:
                 turns[id(op)] = threading.Semaphore(_useful_threads(op, len(self._enqueue_ops)))
             name = f"QueueRunnerThread-{self.name}-{getattr(op, 'name', op)}"
             threads.append(threading.Thread(None, self._take_turn, name, (turns[id(op)], sess, op, coord)))
+        _threads.update(threads)
         if coord is not None:
             name = f"QueueRunnerThread-{self.name}-close_on_stop"
             threads.append(threading.Thread(None, self._close_on_stop, name, (sess, self._cancel_op, coord)))
@@ -141,9 +157,11 @@ class QueueRunner:
             self._run(sess, enqueue_op, coord)
 
     def _run(self, sess: Any, enqueue_op: Any, coord: Coordinator | None = None) -> None:
+        def should_stop() -> bool:
+            return bool(dismissed_threads) or (coord is not None and coord.should_stop())
+
         is_exhausted = False
         try:
-            should_stop = bool if coord is None else coord.should_stop
             if type(sess).run is Session.run and "run" not in vars(sess):
                 sess.run_until(should_stop, enqueue_op)
             else:
@@ -161,7 +179,7 @@ class QueueRunner:
             _close(sess, self._close_op)
 
     def _report(self, error: Exception, sess: Any, coord: Coordinator | None) -> None:
-        if _is_closed(sess) and isinstance(error, errors.CancelledError | RuntimeError):
+        if (dismissed_threads or _is_closed(sess)) and isinstance(error, errors.CancelledError | RuntimeError):
             if coord is not None:
                 coord.request_stop()
         elif coord is not None:

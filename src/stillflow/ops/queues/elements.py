@@ -38,5 +38,5 @@ def pad_and_stack(values: Sequence[Any], shape: Shape, dtype: DType) -> np.ndarr
     ]
     batch = np.full((len(values), *sizes), b"" if dtype is dtypes.string else 0, dtype.numpy)
     for row, value in enumerate(values):
-        batch[(row, *map(slice, value.shape))] = value
+        batch[row][tuple(slice(size) for size in value.shape)] = value
     return batch
