@@ -259,7 +259,9 @@ def main():
                     outcomes["failed"] += 1
                     place = traceback.extract_tb(error.__traceback__)[-1]
                     if failures.setdefault((place.filename, place.lineno), error) is error:
-                        print(f"{name} fails with seed {seed}:", "".join(traceback.format_exception(error, limit=-4)))
+                        print(
+                            f"{name} fails with seed {seed}:", *traceback.format_exception(error, limit=-4), flush=True
+                        )
             signal.setitimer(signal.ITIMER_PROF, 0)
             print(name, dict(outcomes), flush=True)
     raise SystemExit(bool(failures))

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from stillflow.api.saving import graph_size, repairs, saver_ops
+from stillflow.api.saving import repairs, saver_ops
+from stillflow.formats import graphs
 from stillflow.formats.checkpoints import write_checkpoint
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:0123\nsize 497759232\n"
@@ -175,7 +176,7 @@ def test_a_graph_over_the_limit_still_has_its_weights_saved(tmp_path, said, monk
     session.run(variable.initializer)
     saver = tf.train.Saver()
     saver.save(session, tmp_path / "m")
-    monkeypatch.setattr(graph_size, "_LARGEST_MESSAGE", 300)
+    monkeypatch.setattr(graphs, "_MOST_CONSTANT_BYTES", 300)
     assert restore(saver.save(session, tmp_path / "m")) == VALUE.tolist()
     assert not (tmp_path / "m.meta").exists()
     tf.summary.FileWriter(tmp_path / "logs", session.graph).close()

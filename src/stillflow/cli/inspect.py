@@ -52,7 +52,7 @@ def _as_lines(report: dict[str, Any], indent: str = "") -> Iterator[str]:
         if rows is None:
             yield f"{label} {value:,}" if isinstance(value, int) else f"{label} {'none' if value is None else value}"
         elif not all(isinstance(row, dict) for row in rows) or not rows:
-            yield f"{label} {', '.join(rows) or 'none'}"
+            yield f"{label} {', '.join(map(str, rows)) or 'none'}"
         else:
             yield label
             if isinstance(value, dict) or key in ("meta_graphs", "signatures"):

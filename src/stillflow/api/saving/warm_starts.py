@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import math
 import re
 from collections.abc import Mapping
@@ -18,9 +19,10 @@ from stillflow.api.variables.store import default_store
 from stillflow.api.variables.variable import Variable
 from stillflow.formats.checkpoints import CheckpointReader
 from stillflow.formats.paths import AnyPath, local_path
+from stillflow.formats.plain_records import read_lines
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import constant, convert_to_tensor
-from stillflow.graph.errors import NotFoundError, file_errors, invalid
+from stillflow.graph.errors import NotFoundError, invalid
 from stillflow.graph.scopes import colocate_with, init_scope, name_scope
 from stillflow.ops import Shape, Tensor, raw
 
@@ -34,7 +36,7 @@ def init_from_checkpoint(ckpt_dir_or_file: AnyPath, assignment_map: Mapping[str,
     try:
         renamed = substitutes(reader, missing, keys) if missing else {}
     except NotFoundError as error:
-        raise ValueError(f"A tensor is not found in {ckpt_dir_or_file} checkpoint: {error}") from None
+        raise ValueError(f"A tensor is not found in the checkpoint: {error}") from None
     for key, part in pairs:
         key, info = renamed.get(key, key), part._save_slice_info
         if not _full_shape(part).is_compatible_with(Shape(reader.shape(key))):
@@ -146,10 +148,11 @@ def _chosen(wanted: Any) -> list[Any]:
 
 
 def _words(path: AnyPath, count: int) -> list[bytes]:
-    with file_errors(path), open(local_path(path), "rb") as file:
-        words = [line.rstrip(b"\r\n") for line in file]
+    words = [line.removeprefix(codecs.BOM_UTF8) for line in read_lines(local_path(path))]
     if count > len(words):
-        raise invalid(f"The vocabulary {path} has {len(words)} lines, fewer than its stated size of {count}")
+        raise invalid(
+            f"The vocabulary {local_path(path)} has {len(words)} lines, fewer than its stated size of {count}"
+        )
     return words if count < 0 else words[:count]
 
 

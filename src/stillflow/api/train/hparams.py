@@ -168,6 +168,7 @@ def parse_values(values: str, type_map: Mapping[str, type], ignore_unknown: bool
             value = [_parsed(name, type_map[name], item, values) for item in re.findall("[^ ,]+", match["many"])]
         else:
             raise ValueError("Assignment of a list to a list index.")
+        key: Any
         holder, key = (parsed, name) if index is None else (parsed.setdefault(name, {}), int(index))
         if not isinstance(holder, dict) or key in holder:
             target = f"{name}[{index}]" if index is not None and isinstance(holder, dict) else name

@@ -110,7 +110,7 @@ def partitions_by(partitioner: Callable[..., Any], shape: TensorShape, dtype: DT
         raise ValueError(f"Partitioner returned zero partitions for some axes: {counts}")
     if sum(count > 1 for count in counts) > 1:
         raise ValueError(f"Can only slice a variable along one dimension: shape: {shape}, partitioning: {counts}")
-    if any(count > max(size, 1) for count, size in zip(counts, shape.as_list())):
+    if any(count > (size or 1) for count, size in zip(counts, shape.as_list())):
         raise ValueError(f"Cannot have more slices than elements: shape: {shape}, partitioning: {counts}")
     return list(map(int, counts))
 

@@ -47,7 +47,7 @@ def _along(axis: int, string_size: int, count: Callable[[int, int], int]) -> Par
     """`count` takes the length of the axis and the variable's size in bytes."""
 
     def partitioner(shape: Any, dtype: DType = dtypes.float32) -> list[int]:
-        sizes = TensorShape(shape).as_list()
+        sizes: list[Any] = TensorShape(shape).as_list()
         if axis >= len(sizes):
             raise ValueError(f"Can not partition variable along axis {axis} when shape is only {shape}")
         size = math.prod(sizes) * (string_size if dtype.base_dtype is dtypes.string else dtype.size)

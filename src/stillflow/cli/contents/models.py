@@ -120,7 +120,7 @@ def _describe_graph(graph_def: Any) -> dict[str, Any]:
     ends = [node for node in own if node.name not in used and node.op not in _NEVER_OUTPUTS]
     ends = [node for node in ends if (op := ops.get(node.name)) is None or op.outputs or op.is_unknown]
     inner = [op for function in library_of(graph).values() for op in function.body()]
-    lacking = Counter(op.rule.what for op in [*ops.values(), *inner] if op.is_unknown)  # type: ignore[attr-defined]
+    lacking = Counter(op.rule.what for op in [*ops.values(), *inner] if op.is_unknown)
 
     def rows(nodes: list[Any]) -> list[dict[str, Any]]:
         return [_row(node, ops.get(node.name)) for node in nodes]
