@@ -25,12 +25,12 @@ def damage_attr(value, rng):
     number = rng.choice(NUMBERS)
     kind = rng.choice([value.WhichOneof("value")] * 3 + ["i", "s", "type", "list", "shape", "tensor", "func"])
     if kind == "tensor":
-        value.tensor.tensor_shape.dim.add(size=number)
+        rng.choice(list(value.tensor.tensor_shape.dim) or [value.tensor.tensor_shape.dim.add()]).size = number
         value.tensor.int_val[:] = [number % 2**31] * rng.randrange(3)
         if rng.random() < 0.5:
             value.tensor.ClearField("tensor_content")
     elif kind == "shape":
-        value.shape.dim.add(size=number)
+        rng.choice([*value.shape.dim] or [value.shape.dim.add()]).size = number
     elif kind == "list":
         value.list.shape.add().dim.add(size=number) if rng.random() < 0.5 else value.list.i.append(number)
     elif kind == "func":
@@ -44,6 +44,8 @@ def damage_attr(value, rng):
 def damage(meta, rng):
     nodes = meta.graph_def.node
     node, other, way = rng.choice(nodes), rng.choice(nodes), rng.randrange(9)
+    if rng.random() < 0.5 and "_output_shapes" in node.attr:  # They would give most damage away at once.
+        del node.attr["_output_shapes"]
     if way == 0:
         node.op = rng.choice(rng.choice([FRAME_OPS.split(), sorted(all_declarations())]))
     elif way == 1 and node.input:

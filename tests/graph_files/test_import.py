@@ -192,6 +192,16 @@ def test_ours_old_op_types():
     np.testing.assert_allclose(found[:4], [value, value, value + value @ value.T, found[4]], atol=1e-6)
 
 
+def test_ours_a_fused_convolution_is_taken_apart():
+    options = attrs_of(mode="s: 'REFLECT'", strides="list { i: [1, 1, 1, 1] }", padding="s: 'VALID'")
+    graph_def = parsed(node("y", "FusedResizeAndPadConv2D", "x size paddings weights", FLOAT + options))
+    x, weights = tf.reshape(tf.range(4.0), [1, 2, 2, 1]), tf.ones([3, 3, 1, 1])
+    given = {"x": x, "size": [3, 3], "paddings": [[0, 0], [1, 1], [1, 1], [0, 0]], "weights": weights}
+    padded = tf.pad(tf.image.resize_bilinear(x, [3, 3]), given["paddings"], "REFLECT")
+    (y,) = tf.import_graph_def(graph_def, given, ["y:0"])
+    np.testing.assert_allclose(*run([y, tf.nn.conv2d(padded, weights, [1, 1, 1, 1], "VALID")]))
+
+
 def test_ours_the_old_gradient_of_batch_normalization():
     rng = np.random.RandomState(0)
     t, dy, m, v, beta, gamma = (tf.constant(rng.rand(*shape)) for shape in [(2, 2, 1, 3)] * 2 + [(3,)] * 4)
@@ -209,8 +219,9 @@ def test_ours_a_stack_keeps_its_limit_until_it_is_closed():
     with pytest.raises(tf.errors.InvalidArgumentError, match="overflowed"):
         run(tf.raw_ops.StackPushV2(handle=stack, elem=pushed))
     with tf.control_dependencies([pushed]), tf.control_dependencies([tf.raw_ops.StackCloseV2(handle=stack)]):
-        with pytest.raises(tf.errors.InvalidArgumentError, match="empty"):
-            run(tf.raw_ops.StackPopV2(handle=stack, elem_type=tf.int32))
+        popped = tf.raw_ops.StackPopV2(handle=stack, elem_type=tf.int32)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="empty"):
+        run(popped)
 
 
 def test_ours_a_second_derivative_of_a_loop_survives_a_file():

@@ -68,7 +68,7 @@ def test_collections_come_back_as_their_objects(tmp_path):
         assert [tf.get_collection(key) for key in (str(tmp_path), "number", "text")] == [[("in/x",)], [7], ["in/word"]]
         assert tf.get_collection("savers")[0].saver_def.restore_op_name == "in/save/restore_all"
         assert tf.get_collection("queue_runners")[0].name == "in/fifo_queue"
-        assert tf.train.get_global_step() is tf.global_variables()[-1]
+        assert sess.run(tf.train.get_global_step().assign_add(2)) == 2
         second = tf.global_variables()[1]
         assert (second._save_slice_info.spec, sess.run(second).tolist()) == ("4 2,2", [1, 1])
 

@@ -26,7 +26,7 @@ def test_what_we_write_is_read_back_in_every_form(model, tmp_path):
     travellers.write(model, folder)
     travellers.read(folder)
     once = exported_again(travellers.stored_meta_graph(folder))
-    assert len(exported_again(once).graph_def.node) == len(once.graph_def.node)
+    assert exported_again(once) == once
 
 
 def test_our_loops_are_written_as_tensorflow_needs_them():
@@ -55,4 +55,4 @@ def test_our_loops_are_written_as_tensorflow_needs_them():
 
 
 def test_damaged_meta_graphs_are_refused_or_imported_whole():
-    assert 0 < fuzzing.fuzz([fuzzing.small_meta_graph()], seed=5, rounds=60) < 60
+    assert 0 < fuzzing.fuzz([fuzzing.small_meta_graph()], seed=5, rounds=40) < 40

@@ -12,6 +12,7 @@ from stillflow.graph import hooks
 from stillflow.graph.devices import DeviceSpec, canonical_name, device_string, merge_devices
 from stillflow.graph.guards import TensorGuards
 from stillflow.graph.inference import Known
+from stillflow.graph.lookup import element_of
 from stillflow.graph.open_blocks import Dependencies, Override, Scopes
 from stillflow.graph.operation import Operation
 from stillflow.graph.regions import Branch, Region, admit, is_visible, leaves_its_loop
@@ -222,41 +223,7 @@ class Graph:
         return self.as_graph_element(name, allow_operation=False)
 
     def as_graph_element(self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True) -> Any:
-        """The tensor or operation that an object or a name stands for."""
-        if hasattr(obj, "_as_graph_element"):
-            obj = obj._as_graph_element()
-        if isinstance(obj, bytes):
-            obj = obj.decode()
-        if isinstance(obj, str):
-            if not (allow_tensor if ":" in obj else allow_operation):
-                found, wanted = ("a Tensor", "an Operation") if ":" in obj else ("an Operation", "a Tensor")
-                raise ValueError(
-                    f"The name {obj!r} refers to {found}, not {wanted}. Tensors are named <op_name>:<output_index>."
-                )
-            return self._tensor_named(obj) if ":" in obj else self._operation_named(obj)
-        if (allow_tensor and isinstance(obj, Tensor)) or (allow_operation and isinstance(obj, Operation)):
-            if obj.graph is not self:
-                raise ValueError(f"{type(obj).__name__} {obj!r} is not an element of this graph.")
-            return obj
-        wanted = " or ".join(["Tensor"] * allow_tensor + ["Operation"] * allow_operation)
-        raise TypeError(f"Can not convert a {type(obj).__name__} into a {wanted}.")
-
-    def _operation_named(self, name: str) -> Operation:
-        if name not in self._nodes_by_name:
-            raise KeyError(f"The name {name!r} refers to an Operation not in the graph.")
-        return self._nodes_by_name[name]
-
-    def _tensor_named(self, name: str) -> Tensor:
-        op_name, _, index = name.partition(":")
-        if not index.isdecimal():
-            raise ValueError(f"The name {name!r} is not a valid Tensor name, which is <op_name>:<output_index>.")
-        op = self._nodes_by_name.get(op_name)
-        if op is None or int(index) >= len(op.outputs):
-            cause = "does not exist in the graph" if op is None else f"only has {len(op.outputs)} outputs"
-            raise KeyError(
-                f"The name {name!r} refers to a Tensor which does not exist. The operation, {op_name!r}, {cause}."
-            )
-        return op.outputs[int(index)]
+        return element_of(self, obj, allow_tensor, allow_operation)
 
     # Collections
 

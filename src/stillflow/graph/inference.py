@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from stillflow.graph.tensor import Tensor
 
 _LARGEST_INFERRED_VALUE = 1024
+_LARGEST_USED_CONSTANT = 1 << 20  # A file can claim any size at no cost.
 
 # An array; for integers that are only partly known, an object array with None in the gaps; or None.
 Known = np.ndarray | None
@@ -43,7 +44,8 @@ class Spec:
         known = self._known()
         if known is not None:
             return known.ravel().tolist()
-        return None if self.shape.size is None else [None] * self.shape.size
+        size = self.shape.size
+        return None if size is None or size > _LARGEST_USED_CONSTANT else [None] * size
 
     def as_shape(self) -> Shape:
         """The shape that this vector describes."""
@@ -59,7 +61,8 @@ class Spec:
 
 def _is_small(op: Operation) -> bool:
     sizes = (output.static_shape.size for output in op.outputs)
-    return op.type == "Const" or all(size is not None and size <= _LARGEST_INFERRED_VALUE for size in sizes)
+    limit = _LARGEST_USED_CONSTANT if op.type == "Const" else _LARGEST_INFERRED_VALUE
+    return all(size is not None and size <= limit for size in sizes)
 
 
 def is_partial(known: np.ndarray) -> bool:

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 class Operation:
     """A node. `attrs` holds plain Python values, and `rule` is the op's declaration with those attrs filled in."""
 
+    region: Region | None
+    _original_op: Operation | None  # for a gradient op, the op that it differentiates
+
     def __init__(
         self,
         node_def: Any,
@@ -67,9 +70,9 @@ class Operation:
         self.attrs = attrs
         self.rule = registry.declaration_of(op_type)(name, attrs)
         self.device = ""
-        self.region: Region | None = None
+        self.region = None
         self._callers = origin.callers()
-        self._original_op: Operation | None = None  # for a gradient op, the op that it differentiates
+        self._original_op = None
         self._id = 0
         self._outputs = [Tensor(self, index, dtype) for index, dtype in enumerate(self.rule.output_dtypes())]
         infer_shapes(self)

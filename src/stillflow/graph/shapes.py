@@ -8,6 +8,8 @@ from typing import overload
 
 Dim = int | None
 
+_HIGHEST_RANK = 1 << 16  # far beyond any tensor; a damaged graph can ask for any
+
 
 class Shape:
     """A tuple of sizes, where None is an unknown size; `dims` itself is None when the rank is unknown."""
@@ -19,6 +21,8 @@ class Shape:
 
     @staticmethod
     def unknown(rank: int | None = None) -> Shape:
+        if rank is not None and rank > _HIGHEST_RANK:
+            raise ValueError(f"Too many dimensions: {rank}")
         return UNKNOWN if rank is None else Shape((None,) * rank)
 
     @property

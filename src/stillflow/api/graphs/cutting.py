@@ -15,8 +15,10 @@ from stillflow.graph.graph import Graph
 from stillflow.graph.tensor_shape import TensorShape
 from stillflow.graph.walks import reachable
 
-_VARIABLE_OPS = """Assign AssignAdd AssignSub Queue ScatterAdd ScatterSub ScatterUpdate TruncatedNormal Variable
-VariableV2""".split()
+_VARIABLE_OPS = {
+    "Assign", "AssignAdd", "AssignSub", "Queue", "ScatterAdd", "ScatterSub", "ScatterUpdate", "TruncatedNormal",
+    "Variable", "VariableV2",
+}  # fmt: skip
 
 
 def with_nodes(graph_def: Any, nodes: Iterable[Any]) -> Any:

@@ -49,11 +49,11 @@ class _Builder:
     def _check(self, with_variables: bool, signatures: Signatures) -> None:
         if with_variables and self._has_saved_variables:
             raise AssertionError(
-                "Graph state including variables and assets has already been saved. Please invoke `add_meta_graph()` instead."
+                "Variables and assets have already been saved. Please invoke `add_meta_graph()` instead."
             )
         if not with_variables and not self._has_saved_variables:
             raise AssertionError(
-                "Graph state including variables and assets has not been saved yet. Please invoke `add_meta_graph_and_variables()` first."
+                "Variables and assets have not been saved yet. Please invoke `add_meta_graph_and_variables()` first."
             )
         for key, signature in (signatures or {}).items():
             if key in (constants.INIT_OP_SIGNATURE_KEY, constants.TRAIN_OP_SIGNATURE_KEY):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import numbers
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -73,8 +74,10 @@ def _values(key: str, items: list[Any], scope: str | None, keeps: Callable[[str]
         return "bytes_list", [proto.SerializeToString() for proto in protos if proto is not None]
     if not items or isinstance(items[0], str | bytes):
         return "bytes_list", [as_bytes(item) for item in items]
+    if isinstance(items[0], numbers.Integral):
+        return "int64_list", list(map(operator.index, items))
     if isinstance(items[0], numbers.Real):
-        return "int64_list" if isinstance(items[0], numbers.Integral) else "float_list", items
+        return "float_list", items
     if hasattr(items[0], "type_url"):
         return "any_list", [{"type_url": item.type_url, "value": item.value} for item in items]
     return "node_list", [strip_name_scope(item.name, scope) for item in items]

@@ -64,18 +64,21 @@ def _import(
         for node in graph_def.node:
             node.device = ""
     around = graph.get_name_scope()
-    with graph.as_default(), graph.name_scope(import_scope or (around and f"{around}/")) as prefix:
-        with graph.all_or_nothing():
-            op_list = meta.meta_info_def.stripped_op_list
-            importer, elements = import_under(prefix, graph_def, input_map, return_elements, op_list)
-            contexts.restore_contexts(_contexts(collections), importer.operation)
-            scope = prefix[:-1] or None
-            variables: dict[bytes, Any] = {}
-            found = {
-                key: read_collection(key, collection, graph, scope, variables)
-                for key, collection in collections.items()
-                if key not in contexts.MESSAGES and (restore_collections_predicate or bool)(key)
-            }
+    with (
+        graph.as_default(),
+        graph.name_scope(import_scope or (around and f"{around}/")) as prefix,
+        graph.all_or_nothing(),
+    ):
+        op_list = meta.meta_info_def.stripped_op_list
+        importer, elements = import_under(prefix, graph_def, input_map, return_elements, op_list)
+        contexts.restore_contexts(_contexts(collections), importer.operation)
+        scope = prefix[:-1] or None
+        variables: dict[bytes, Any] = {}
+        found = {
+            key: read_collection(key, collection, graph, scope, variables)
+            for key, collection in collections.items()
+            if key not in contexts.MESSAGES and (restore_collections_predicate or bool)(key)
+        }
     for key, items in found.items():
         graph.get_collection_ref(key).extend(items)
     return scope, elements

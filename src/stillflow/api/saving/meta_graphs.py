@@ -63,9 +63,9 @@ def export_meta_graph(
     def keeps(name: str) -> bool:
         return name.startswith(f"{export_scope.rstrip('/')}/" if export_scope else "") and not name.startswith(dropped)
 
-    if export_scope or dropped:
-        if (unbound := _narrow(meta.graph_def, keeps, export_scope)) and unbound_inputs_col_name:
-            write_collection(meta, unbound_inputs_col_name, unbound, None, keeps)
+    unbound = _narrow(meta.graph_def, keeps, export_scope) if export_scope or dropped else []
+    if unbound_inputs_col_name:
+        write_collection(meta, unbound_inputs_col_name, unbound, None, keeps)
     for node in meta.graph_def.node if clear_devices else ():
         node.ClearField("device")
     if strip_default_attrs:

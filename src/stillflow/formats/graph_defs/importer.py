@@ -39,6 +39,7 @@ class Importer:
     ) -> None:
         self._graph, self._prefix, self._wanted = graph, prefix, list(wanted)
         self._functions = {**library_of(graph), **functions}
+        self._names_in_file = {node.name for node in graph_def.node}
         self._nodes: dict[str, Node] = {}
         for node in upgrade(read_nodes(graph_def.node), graph_def.versions.producer):
             if self._nodes.setdefault(node.name, node) is not node:
@@ -57,7 +58,9 @@ class Importer:
     def run(self) -> Importer:
         """Adds all the nodes, or none."""
         try:
-            order = inputs_first(self._nodes, self._sources)
+            # The nodes that leave no op must not draw others ahead of their place in the file.
+            roots = sorted(self._nodes, key=lambda name: self._frames.leaves_no_op(self._nodes[name]))
+            order = inputs_first(roots, self._sources)
         except CycleError as error:
             raise ValueError(f"{error}, and it is not a loop's") from None
         with self._graph.all_or_nothing():
@@ -104,8 +107,8 @@ class Importer:
         for name in node.controls:
             waits += [self._given_controls[name]] if name in self._given_controls else self._made[name].as_controls()
         waits = list(dict.fromkeys(waits))
-        before = [*inputs, *(self._made[name] for name in node.controls if name in self._made)]
-        loop = self._frames.innermost(node, (each.loop for each in before))
+        awaited = [self._made[name].loop for name in node.controls if name in self._made]
+        loop = self._frames.innermost(node, [*(edge.loop for edge in inputs), *awaited])
         name = f"{self._graph.claim_name(self._prefix + node.name)}/"
         with self._graph.device(node.device) if node.device else nullcontext():
             if self._frames.belongs_to_a_frame(node, inputs):
@@ -140,7 +143,7 @@ class Importer:
 
     @functools.cached_property
     def _consumers(self) -> dict[str, dict[int, tuple[Node, int] | None]]:
-        """For each output that is used, one of its consumers with the input's position; if possible one that we know."""
+        """For each output that is used, a consumer and the input's position; if possible a consumer that we know."""
         found: dict[str, dict[int, tuple[Node, int] | None]] = defaultdict(dict)
         for port in [*self._wanted, *self._given]:
             found[port.node][port.output] = None
@@ -176,7 +179,7 @@ class Importer:
                 group.decode(errors="replace").removeprefix("loc:@") for group in stated if isinstance(group, bytes)
             ]
             for other in names:
-                if other not in self._made and not other.startswith("$unbound_inputs_"):
+                if other not in self._names_in_file and not other.startswith("$unbound_inputs_"):
                     raise ValueError(f"Node {name!r} expects to be colocated with unknown node {other!r}")
             partners = [op for op in map(self.operation, names) if op is not None]
             made.op.attrs["_class"] = [f"loc:@{op.name}" for op in partners]

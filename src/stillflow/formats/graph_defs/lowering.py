@@ -119,7 +119,7 @@ class Lowering:
         if op.type == "Merge":
             node.inputs = [self._anchored(*each, place, op) for each in zip(node.inputs, op.inputs)]
         else:
-            node.controls += self._pivot([*(tensor.op for tensor in op.inputs), *op.control_inputs], place, op)
+            node.controls += self._pivot([*(tensor.op for tensor in op.inputs), *op.control_inputs], place)
         if op.type in _STACK_OPS:
             self._complete_stack_op(op, node, place)
         if op.loop is not None and op.name == self._frame(op.loop).condition:
@@ -136,7 +136,7 @@ class Lowering:
             return self._add(Node(name, op_type, inputs, controls, attrs, op.device, shapes, loop))
 
         waits = [other for other in op.control_inputs if other.loop is not loop]
-        controls = self._controls(waits, outside, op) + self._pivot([first.op], outside, op)
+        controls = self._controls(waits, outside, op) + self._pivot([first.op], outside)
         attrs = self._enter_attrs(variable.dtype, loop, is_constant=False)
         enter = add(frame.enters[variable], "Enter", [self._seen(first, outside, op)], controls, attrs)
         add(frame.switches[variable], "Switch", [Port(op.name), Port(frame.condition)], [], typed)
@@ -144,7 +144,7 @@ class Lowering:
         add(frame.in_body[variable], "Identity", [Port(frame.switches[variable], 1)], [], marked)
         if variable is frame.first and frame.condition != loop.predicate.op.name:
             add(frame.condition, "LoopCond", [self._seen(loop.predicate, _Place(loop, False), op)], [], {})
-        inputs, controls = [self._seen(following, body, op)], self._pivot([following.op], body, op)
+        inputs, controls = [self._seen(following, body, op)], self._pivot([following.op], body)
         back = add(self._new_name(f"{op.name}/NextIteration"), "NextIteration", inputs, controls, typed)
         node.op, node.inputs, node.controls, node.shapes = "Merge", [enter, back], [], [shape, SCALAR]
         node.attrs["N"] = 2
@@ -176,14 +176,15 @@ class Lowering:
 
     def _controls(self, sources: Sequence[Operation], place: _Place, user: Operation) -> list[str]:
         """A control edge cannot cross into a frame, but a tensor can."""
-        return [
-            op.name
-            if op.loop is place.loop
-            else self._seen(op.outputs[0] if op.type == "Const" else op, place, user).node
-            for op in sources
-        ]
+        names = []
+        for op in sources:
+            if op.type in ("Const", "LoopVariable"):
+                names.append(self._seen(op.outputs[0], place, user).node)
+            else:
+                names.append(op.name if op.loop is place.loop else self._seen(op, place, user).node)
+        return names
 
-    def _pivot(self, sources: Sequence[Operation], place: _Place, user: Operation) -> list[str]:
+    def _pivot(self, sources: Sequence[Operation], place: _Place) -> list[str]:
         """What a node with these sources must also wait for, so that it runs in just the turns of its place."""
         if place.loop is None:
             return []
@@ -191,14 +192,11 @@ class Lowering:
         inside = [op for op in sources if op.loop is place.loop and op.type != "ControlTrigger"]
         if not place.in_body:
             return [] if inside else [frame.first.op.name]
-        read = {tensor.op for tensor in user.inputs}  # A variable is read through its switch, but awaited as it is.
-        if any(op in read if op.type == "LoopVariable" else op not in frame.head for op in inside):
-            return []
-        return [frame.body_pivot]
+        return [] if any(op.type == "LoopVariable" or op not in frame.head for op in inside) else [frame.body_pivot]
 
     def _anchored(self, port: Port, tensor: Tensor, place: _Place, merge: Operation) -> Port:
         """A control edge does not stop a `Merge`, so its inputs take the pivot."""
-        if not (pivot := self._pivot([tensor.op], place, merge)):
+        if not (pivot := self._pivot([tensor.op], place)):
             return port
         name, attrs = self._new_name(f"{merge.name}/input"), {"T": tensor.dtype.base_dtype}
         return self._add(Node(name, "Identity", [port], pivot, attrs, "", [tensor.static_shape], place.loop))
@@ -214,7 +212,7 @@ class Lowering:
         node.attrs["element_dtype"] = dtypes.variant if holds_handles else dtype
         if op.type != "TensorListPushBack":
             unknown = constant_node("element_shape", -1)
-            unknown.controls = self._pivot([], place, op)
+            unknown.controls = self._pivot([], place)
             node.inputs += [add(unknown)] * (2 if op.type == "EmptyTensorList" else 1)
         if op.type == "EmptyTensorList":
             node.attrs["shape_type"] = dtypes.int32

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from stillflow.formats import messages
 from stillflow.formats.graph_defs.nodes import Node
 from stillflow.graph import dtypes, registry
@@ -20,6 +22,11 @@ MOST_OUTPUTS = 1 << 16  # of one node
 
 # Attrs of other releases that change no result. So does any other whose value is false, zero or empty.
 _HARMLESS = {"allowed_devices", "bad_color", "debug_name", "grad_a", "grad_b", "grad_x", "grad_y", "metadata"}
+# Nothing could be done with a graph in which one of these was unknown.
+_GIVE_A_GRAPH_ITS_FORM = {
+    "EmptyTensorList", "Exit", "LoopVariable", "Merge", "RefSwitch", "Switch", "TensorListPopBack",
+    "TensorListPushBack", "VarHandleOp", "_Unknown",
+}  # fmt: skip
 
 
 class Lacking(Exception):
@@ -46,6 +53,8 @@ class Blueprint(NamedTuple):
 
 
 def unknown(node: Node, what: Lacking, inputs: Sequence[Tensor], output_types: Sequence[DType]) -> Blueprint:
+    if node.op in _GIVE_A_GRAPH_ITS_FORM:
+        raise ValueError(f"Node {node.name!r} is not valid: {what}")
     attrs = {"what": str(what), "Tin": [tensor.dtype for tensor in inputs], "types": list(output_types)}
     shown = {key: carried(key, value) for key, value in node.attrs.items() if value is not None}
     return Blueprint("_Unknown", attrs, _printable(node.op), shown)
@@ -76,7 +85,8 @@ def match(node: Node, inputs: Sequence[Tensor], library: Mapping[str, Function])
     for argument in signature.outputs:
         if argument.count_attr and not 0 <= attrs[argument.count_attr] <= MOST_OUTPUTS:
             raise ValueError(f"Node {node.name!r}: {argument.count_attr} must be between 0 and {MOST_OUTPUTS}")
-    if node.op == "Const" and attrs["value"].dtype != attrs["dtype"].numpy:
+    value = node.attrs.get("value")
+    if node.op == "Const" and not (isinstance(value, np.ndarray) and value.dtype == attrs["dtype"].numpy):
         raise ValueError(f"Node {node.name!r}: its value is not of its dtype, {attrs['dtype'].name}")
     return Blueprint(node.op, attrs, node.op, notes)
 
@@ -159,7 +169,7 @@ def _inferred(node: Node, signature: Any, inputs: Sequence[Tensor] | None) -> di
         if argument.type_attr and argument.type_attr not in attrs:
             if given is None:
                 given = found[start : start + count] if is_type_list else next(iter(found[start:]), None)
-            types = given if isinstance(given, list) else [given]
+            types: list[Any] = given if isinstance(given, list) else [given]
             if isinstance(given, list) != is_type_list or not all(isinstance(each, DType) for each in types):
                 raise ValueError(f"Node {node.name!r}: the attr {argument.type_attr!r} is missing or of the wrong kind")
             types = [each.base_dtype for each in types]

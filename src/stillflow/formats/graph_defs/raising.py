@@ -18,7 +18,6 @@ from stillflow.graph.shapes import UNKNOWN
 from stillflow.graph.tensor import Tensor
 
 DEEPEST_LOOP = 32
-_FRAME_TYPES = ("Enter", "Exit", "LoopCond", "NextIteration")
 
 
 class Edge(NamedTuple):
@@ -69,12 +68,18 @@ class Frames:
             raise ValueError(f"Node {node.name!r} has inputs from different frames")
         return deepest
 
-    def belongs_to_a_frame(self, node: Node, inputs: Sequence[Edge]) -> bool:
+    def leaves_no_op(self, node: Node) -> bool:
         if node.op in ("Switch", "RefSwitch") and len(node.inputs) == 2:
-            return self._nodes[node.inputs[1].node].op == "LoopCond"
+            predicate = self._nodes.get(node.inputs[1].node)
+            return predicate is not None and predicate.op == "LoopCond"
+        return node.op in ("Enter", "NextIteration")
+
+    def belongs_to_a_frame(self, node: Node, inputs: Sequence[Edge]) -> bool:
+        if self.leaves_no_op(node) or node.op in ("Exit", "LoopCond"):
+            return True
         if node.op in ("Identity", "RefIdentity"):  # A gated gradient leaves its loop through one.
             return any(edge.is_leaving for edge in inputs)
-        return node.op in _FRAME_TYPES or any(self.is_back_edge(node, port.node) for port in node.inputs)
+        return any(self.is_back_edge(node, port.node) for port in node.inputs)
 
     def add(self, node: Node, inputs: list[Edge], waits: list[Operation], loop: Loop | None, name: str) -> Made:
         """Takes a node that belongs to a frame. For a `Merge`, the inputs lack the edge back."""

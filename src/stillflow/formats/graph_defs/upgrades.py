@@ -20,13 +20,8 @@ _RENAMED = {
     "RefEnter": "Enter",
     "RefNextIteration": "NextIteration",
     "DeepCopy": "Snapshot",
-    **{
-        f"Batch{name}": name
-        for name in """Cholesky CholeskyGrad FFT FFT2D FFT3D IFFT IFFT2D IFFT3D MatrixBandPart MatrixDeterminant MatrixDiag
-        MatrixDiagPart MatrixInverse MatrixSetDiag MatrixSolve MatrixSolveLs MatrixTriangularSolve SelfAdjointEigV2
-        Svd""".split()
-    },
 }
+_ONCE_BATCHED = re.compile(r"Batch(Cholesky(Grad)?|I?FFT([23]D)?|Matrix\w+|SelfAdjointEigV2|Svd)")
 # Before resource tensors, the handles of these were strings.
 _TENSOR_ARRAY = re.compile(r"(TensorArray(|Close|Concat|Gather|Grad|Read|Scatter|Size|Split|Write))(V2)?")
 _HAS_A_SECOND_VERSION = re.compile(r"Stack(|Push|Pop|Close)|\w*(Queue|Reader|Table)\w*")
@@ -35,14 +30,14 @@ _PASS_ON = {"Enter", "Exit", "Identity", "Merge", "NextIteration", "RefIdentity"
 
 def upgrade(nodes: list[Node], producer: int) -> list[Node]:
     declared = registry.all_declarations()
-    nodes = _without_additions(nodes)
+    nodes, lacks_scalar_shapes = _without_additions(nodes), producer <= _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
     upgraded: list[Node] = []
     for node in nodes:
-        if node.op == "Placeholder" and producer <= _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS:
-            if node.attrs.get("shape") == SCALAR:
-                node.attrs["shape"] = UNKNOWN
-        if node.op in _RENAMED and node.op not in declared:
-            node.op = _RENAMED[node.op]
+        if node.op == "Placeholder" and lacks_scalar_shapes and node.attrs.get("shape") == SCALAR:
+            node.attrs["shape"] = UNKNOWN
+        if node.op not in declared:
+            batched = _ONCE_BATCHED.fullmatch(node.op)
+            node.op = batched[1] if batched else _RENAMED.get(node.op, node.op)
         if node.op in _REWRITES and node.op not in declared:
             upgraded += _REWRITES[node.op](node)
         upgraded.append(node)

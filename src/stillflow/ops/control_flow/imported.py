@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stillflow.ops import SCALAR, UNKNOWN, Array, DType, Namespace, Op, Operation, Shape, Spec, invalid, op
+from stillflow.ops import UNKNOWN, Array, DType, Namespace, Op, Operation, Shape, Spec, invalid, op
 
 
 @op(forwards=True)
