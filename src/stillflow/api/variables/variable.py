@@ -119,8 +119,9 @@ class Variable(Operand, Trackable, metaclass=_ChoosesKind):
         self._variable, self._snapshot = named(variable_def.variable_name), named(variable_def.snapshot_name)
         initializer = named(variable_def.initializer_name)
         self._initializer_op = initializer.op if isinstance(initializer, Tensor) else initializer
-        if not isinstance(self._variable, Tensor) or not isinstance(self._snapshot, Tensor):
-            raise ValueError(f"The VariableDef of {variable_def.variable_name!r} must name tensors")
+        are_tensors = isinstance(self._variable, Tensor) and isinstance(self._snapshot, Tensor)
+        if not are_tensors or self._is_resource != (self._variable.op.type == "VarHandleOp"):
+            raise ValueError(f"The VariableDef of {variable_def.variable_name!r} does not fit the nodes that it names")
         assigned = self._initializer_op.inputs[1:]  # Old releases do not name the initial value.
         self._safe_initial_value = assigned[0] if assigned else self._snapshot
         given = variable_def.initial_value_name
