@@ -12,6 +12,8 @@ from stillflow.backends import Array
 
 Axes = int | tuple[int, ...] | None
 
+checks_indices = False  # whether `take`, `add_rows` and indexing refuse every index that is out of range
+
 add, subtract, multiply, divide, negative = np.add, np.subtract, np.multiply, np.divide, np.negative
 floor_divide, remainder, fmod, power = np.floor_divide, np.remainder, np.fmod, np.power
 maximum, minimum, abs, sign, square, sqrt = np.maximum, np.minimum, np.abs, np.sign, np.square, np.sqrt

@@ -40,6 +40,8 @@ def _taking_numbers(function: Callable[..., Array]) -> Callable[..., Array]:
     return lambda x, y, out=None: function(x, y if isinstance(y, torch.Tensor) else x.new_tensor(y), out=out)
 
 
+checks_indices = False
+
 add, subtract, multiply, divide, negative = torch.add, torch.sub, torch.mul, torch.div, torch.neg
 floor_divide, remainder, fmod, power = torch.floor_divide, torch.remainder, torch.fmod, torch.pow
 maximum, minimum = map(_taking_numbers, (torch.maximum, torch.minimum))

@@ -50,13 +50,14 @@ class Cell:
     variable to new memory if anything still refers to the old, so that whatever was read stays as it was.
     """
 
-    __slots__ = ("__weakref__", "declared_shape", "lock", "name", "value")
+    __slots__ = ("__weakref__", "_lent", "declared_shape", "lock", "name", "value")
     value: np.ndarray  # unset until initialised; always owns its memory, so that each view of it counts as a reference
 
     def __init__(self, name: str, declared_shape: Shape) -> None:
         self.name = name
         self.declared_shape = declared_shape
         self.lock = threading.RLock()
+        self._lent: np.ndarray | None = None
         _cells.add(self)
 
     def __getattr__(self, name: str) -> Any:
@@ -73,7 +74,7 @@ class Cell:
 
     def writable(self) -> np.ndarray:
         if self._references() > _UNSHARED:
-            self.value = self.value.copy()
+            self.value, self._lent = self.value.copy(), None
         return self.value
 
     def assign(self, value: Any) -> None:
@@ -82,10 +83,19 @@ class Cell:
             if self.is_initialized and self.value.shape == value.shape and self._references() <= _UNSHARED:
                 self.value[...] = value
             else:
-                self.value = np.array(value, order="C")
+                self.value, self._lent = np.array(value, order="C"), None
+
+    def lend(self) -> np.ndarray:
+        """The value, for compiled code. Holding this does not make a write copy it, so such code may see that write."""
+        lent = self._lent
+        if lent is None or lent.base is not self.value:
+            lent = self._lent = self.value.view()
+        return lent
 
     def _references(self) -> int:
-        return sys.getrefcount(self.value)
+        lent = self._lent
+        is_lent = lent is not None and lent.base is self.value
+        return sys.getrefcount(self.value) - is_lent
 
 
 def _count_unshared_references() -> int:

@@ -77,6 +77,9 @@ class Op:
     shape_rule(self, *inputs: Spec)       a `Shape`, or a flat sequence of them; ValueError if the inputs do not fit
     kernel(self, xp, *inputs)             an array, or a flat sequence of them; it never writes an input
     grad(self, node, *output_gradients)   a gradient or None for each input, flat; trailing Nones may be left out
+
+    The native tier traces `kernel` if it is written against `xp`. Otherwise the class may define a `native_kernel`,
+    with the same parameters, for the recording `xp`. There, sizes and static inputs may be symbols that act as ints.
     """
 
     signature: ClassVar[Signature]

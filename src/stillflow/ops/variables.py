@@ -90,6 +90,8 @@ class ReadVariableOp(Op):
     def kernel(self, xp: Namespace, resource: Cell) -> Array:
         return resource.value
 
+    native_kernel = kernel
+
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         return dy
 
@@ -103,6 +105,9 @@ class VariableShape(Op):
 
     def kernel(self, xp: Namespace, input: Cell) -> Array:
         return np.array(input.value.shape, self.out_type.numpy)
+
+    def native_kernel(self, xp: Namespace, input: Cell) -> Array:
+        return xp.asarray(input.value.shape, self.out_type.numpy)
 
 
 @op("ref: &dtype", "is_initialized: bool", stateful=True, on="numpy")
@@ -137,6 +142,9 @@ class Assign(Op):
                 )
         ref.assign(value)
 
+    def native_kernel(self, xp: Namespace, ref: Cell, value: Array) -> None:
+        ref.assign(value)  # There, it insists on the shape that the variable has.
+
 
 @op("resource: resource, value: dtype", writes="resource", on="numpy")
 class AssignVariableOp(Op):
@@ -145,6 +153,8 @@ class AssignVariableOp(Op):
 
     def kernel(self, xp: Namespace, resource: Cell, value: Array) -> None:
         resource.assign(value)
+
+    native_kernel = kernel
 
 
 class _Increment(Op):

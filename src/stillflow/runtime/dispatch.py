@@ -80,7 +80,7 @@ def _by_work(call: Call, small: Function, large: Function) -> Function:
     return lambda a, b: choose(a.shape, b.shape)(a, b)
 
 
-def _constants(call: Call) -> list[Any]:
+def constant_arguments(call: Call) -> list[Any]:
     """For each parameter of the kernel, the value that it will always have, or None."""
     rule, static = call.rule, call.rule.traits.static.split()
     constants = []
@@ -92,7 +92,7 @@ def _constants(call: Call) -> list[Any]:
 
 def _on_numpy(call: Call, has_strings: bool) -> Function:
     rule = call.rule
-    function = rule.bind(numpy_namespace, _constants(call)) or functools.partial(rule.kernel, numpy_namespace)
+    function = rule.bind(numpy_namespace, constant_arguments(call)) or functools.partial(rule.kernel, numpy_namespace)
     if has_strings:
         function = _returning_arrays(rule, function)
     elif makes_scalar(call):
@@ -111,7 +111,7 @@ def _returning_arrays(rule: Op, function: Function) -> Function:
 
 def _on_torch(call: Call, lifetimes: Lifetimes) -> Function:
     """Lends NumPy's arrays to PyTorch and takes the results back, with no copy either way."""
-    rule, constants = call.rule, _constants(call)
+    rule, constants = call.rule, constant_arguments(call)
     static = rule.traits.static.split()
     passed = [True] * rule.traits.context + [argument.name in static for argument in rule.signature.inputs]
     returns_sequence = rule.signature.returns_sequence

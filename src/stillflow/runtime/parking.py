@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stillflow.graph.guards import Guard
 from stillflow.graph.walks import reachable
+from stillflow.runtime.native.tiers import Tiers
 from stillflow.runtime.settings import Settings
-from stillflow.runtime.source import DEAD, Source
+from stillflow.runtime.source import DEAD
 from stillflow.runtime.steps import Call, Choice, Repeat, Step, Use, Value
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def parking_function(
         for step in group:
             after |= pieces_before[step]
         after = (after if is_urgent else -1) & (1 << at) - 1
-        pieces.append(_Piece(Source(group, inputs, given, settings).function, inputs, outputs, after, is_urgent))
+        pieces.append(_Piece(Tiers(group, inputs, given, settings), inputs, outputs, after, is_urgent))
     pieces.reverse()
     return lambda run, *values: _Progress(pieces, run, dict(zip(parameters, values))).finish()
 

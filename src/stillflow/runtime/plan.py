@@ -16,12 +16,13 @@ from stillflow.graph.tensor import Tensor
 from stillflow.ops.declaration import BAD_INPUT_ERRORS
 from stillflow.ops.queues.readers import records_behind
 from stillflow.runtime.lowering import Lowering
+from stillflow.runtime.native.tiers import Tiers
 from stillflow.runtime.optimizer import mark_needed
 from stillflow.runtime.ordering import is_initializer, put_in_order
 from stillflow.runtime.parking import parking_function
 from stillflow.runtime.pruning import Pruned
 from stillflow.runtime.settings import Settings
-from stillflow.runtime.source import FILENAME, Source
+from stillflow.runtime.source import FILENAME
 from stillflow.runtime.steps import Use, Value
 
 if TYPE_CHECKING:
@@ -54,11 +55,20 @@ class Plan:
             settings = dataclasses.replace(settings, backend="numpy")  # One run does not repay importing PyTorch.
         self._threads = settings.threads
         work = put_in_order(lowered.steps), parameters, results, settings
-        self._function = parking_function(lowered.steps, *work) or Source(*work).function
+        parked = parking_function(lowered.steps, *work)
+        self.tiers = None if parked else Tiers(*work)
+        self._function: Any = parked or self.tiers
         self.aliased_cells = [use.value.cell if use.is_alias else None for use in results]
 
     def __call__(self, run: Run, values: Sequence[Any]) -> list[Any]:
-        pools.claim(self._threads)
+        tiers = self.tiers
+        if tiers and tiers.self_contained and run.deadline is None:
+            results = tiers.self_contained(run, values)
+            if type(results) is list:
+                return results
+        claims = self._threads or not (tiers and tiers.is_numpy_only and not tiers.programs)
+        if claims:
+            pools.claim(self._threads)
         try:
             with np.errstate(all="ignore"):
                 results = self._function(run, *values)
@@ -69,7 +79,8 @@ class Plan:
                 run.check()
             return results
         finally:
-            pools.release()
+            if claims:
+                pools.release()
         raise failure
 
     def repeat(self, run: Run, should_stop: Callable[[], bool]) -> None:

@@ -50,7 +50,7 @@ class SumOfProducts(Op):
     """The sum of each `a[i].T @ b[i]` and of the others."""
 
     def kernel(self, xp: Namespace, a: list[Array], b: list[Array], others: list[Array]) -> Array:
-        if any(left.ndim != 2 or right.ndim != 2 or len(left) != len(right) for left, right in zip(a, b)):
+        if any(left.ndim != 2 or right.ndim != 2 or left.shape[0] != right.shape[0] for left, right in zip(a, b)):
             raise invalid("Matrix size-incompatible in a sum of products")
         total = xp.dot(xp.concatenate(a, 0).T, xp.concatenate(b, 0))
         for other in others:

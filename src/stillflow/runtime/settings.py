@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from typing import Any, Literal
 
 _NO_OPTIMIZATIONS = -1  # OptimizerOptions.L0
@@ -13,6 +14,9 @@ class Settings:
     optimize: bool = True
     # "auto" chooses by size. The others put every kernel that can run there on one library, for comparing them.
     backend: Literal["auto", "numpy", "torch"] = "auto"
+    # "auto" compiles plans that keep running. "always" compiles each before its first run, for testing the compiler.
+    native: Literal["auto", "off", "always"] = "auto"
+    profile: bool = False  # compiled code counts the time of each kernel
     threads: int = 0  # 0 means one for each core
     timeout_ms: int = 0  # 0 means none
 
@@ -26,4 +30,14 @@ class Settings:
         )
 
 
-for_new_sessions = Settings()
+NATIVE_VARIABLE = "STILLFLOW_NATIVE"
+
+
+def _from_environment() -> Settings:
+    native: Any = os.environ.get(NATIVE_VARIABLE) or "auto"
+    if native not in ("auto", "off", "always"):
+        raise ValueError(f"{NATIVE_VARIABLE} must be auto, off or always, but it is {native!r}")
+    return Settings(native=native)
+
+
+for_new_sessions = _from_environment()

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -23,6 +23,19 @@ FILENAME = "<stillflow plan>"
 DEAD = object()  # the result for a tensor whose branch was not taken
 
 
+class Monitor(Protocol):
+    """Sees each step of a run."""
+
+    def call(self, call: Call, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Returns what the function does, which is a sequence if the op's signature says so."""
+
+    def finished(self, step: Step, outputs: list[Any]) -> None:
+        """After each step that is not a call."""
+
+    def turn(self, loop: Repeat, variables: list[Any]) -> None:
+        """Before each run of a loop's body."""
+
+
 def _test(predicate: Any) -> bool:
     if predicate.ndim:
         raise invalid(f"The predicate must be a scalar, but it has shape {list(predicate.shape)}")
@@ -34,10 +47,20 @@ def _dead_loop_value() -> None:
 
 
 class Source:
-    """`function(run, *parameters)` returns a list with a value for each result."""
+    """`function(run, *parameters)` returns a list with a value for each result.
 
-    def __init__(self, steps: list[Step], parameters: Sequence[Value], results: Sequence[Use], settings: Settings):
-        self._settings = settings
+    If it is `monitored`, it takes a `Monitor` after the run.
+    """
+
+    def __init__(
+        self,
+        steps: list[Step],
+        parameters: Sequence[Value],
+        results: Sequence[Use],
+        settings: Settings,
+        monitored: bool = False,
+    ) -> None:
+        self._settings, self._monitored = settings, monitored
         self._globals: dict[str, Any] = {"test": _test, "dead_loop_value": _dead_loop_value, "DEAD": DEAD}
         self._names: dict[Value, str] = {}
         self._predicates: set[str] = set()
@@ -50,7 +73,7 @@ class Source:
         self._node = None
         values = [f"{self._read(use)} if {self._holds(use.guard)} else DEAD" for use in results]
         self._line(f"return [{', '.join(values)}]")
-        self._lines[0] = f"def plan({', '.join(['run', *map(self._name, parameters)])}):"
+        self._lines[0] = f"def plan({', '.join(['run', *['monitor'] * monitored, *map(self._name, parameters)])}):"
         # A predicate in a branch that is not taken is never computed, but a guard may still look at it.
         self._lines[1] = " " + " = ".join([*sorted(self._predicates - set(map(self._name, parameters))), "False"])
         exec(compile("\n".join(self._lines), FILENAME, "exec"), self._globals)
@@ -115,6 +138,9 @@ class Source:
             self._line(f"else: {outputs[2]} = False")
         elif isinstance(step, Repeat):
             self._repeat(step, ", ".join(outputs))
+        if self._monitored and not isinstance(step, Call):
+            condition = f"if {outputs[2]}: " if isinstance(step, Choice) else ""
+            self._line(f"{condition}monitor.finished({self._global(step)}, [{', '.join(outputs)}])")
 
     def _call(self, call: Call, outputs: list[str], lifetimes: Lifetimes) -> None:
         rule = call.rule
@@ -133,6 +159,8 @@ class Source:
         )
         locked = rule.traits.reads_rows and call.inputs[0].value.cell is not None
         lock = f"with {self._name(call.inputs[0].value)}.lock: " if locked else ""
+        if self._monitored:
+            function, arguments = "monitor.call", [self._global(call), function, *arguments]
         self._line(f"{lock}{targets}{function}({', '.join(arguments)})")
 
     def _as_scalar(self, use: Use) -> str:
@@ -154,6 +182,8 @@ class Source:
         self._block(loop.head, lifetimes)
         self._require_live([loop.proceed])
         self._line(f"if not {self._read(loop.proceed)}: break")
+        if self._monitored:
+            self._line(f"monitor.turn({self._global(loop)}, [{variables}])")
         self._block(loop.body, lifetimes)
         self._node = loop.node
         self._require_live(loop.nexts)

@@ -104,6 +104,14 @@ class Repeat(Step):
         yield from self.captures
 
 
+def flattened(steps: list[Step]) -> Iterator[Step]:
+    """Each loop is followed by the steps inside it."""
+    for step in steps:
+        yield step
+        if isinstance(step, Repeat):
+            yield from flattened(step.head + step.body)
+
+
 # A guard that never holds.
 _NEVER = Value(constant=False)
 NEVER: Guard = frozenset({(_NEVER, True)})

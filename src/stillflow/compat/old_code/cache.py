@@ -1,53 +1,29 @@
 """Results kept in the user's cache folder. A damaged or read-only cache only costs time."""
 
-import contextlib
 import functools
 import hashlib
 import marshal
 import os
 import sys
-import threading
 from collections.abc import Callable
 from typing import TypeVar
 
 import stillflow
-
-FOLDER_VARIABLE = "STILLFLOW_CACHE"
+from stillflow.backends import cache_files
 
 _Value = TypeVar("_Value")
-_DIGEST_SIZE = hashlib.sha256().digest_size
 
 
 def remembered(key: tuple[object, ...], compute: Callable[[], _Value]) -> _Value:
     """`compute()`, or what it gave for this key before. `marshal` must be able to write it."""
     name = hashlib.sha256(ascii((_translator(), key)).encode()).hexdigest()
-    path = os.path.join(_folder(), name)
-    with contextlib.suppress(OSError), open(path, "rb") as entry:
-        digest, payload = entry.read(_DIGEST_SIZE), entry.read()
-        if hashlib.sha256(payload).digest() == digest:  # Damaged bytecode can crash the interpreter.
-            return marshal.loads(payload)
+    path = os.path.join(cache_files.folder("old-code"), name)
+    payload = cache_files.read(path)
+    if payload is not None:
+        return marshal.loads(payload)
     value = compute()
-    _store(path, marshal.dumps(value))  # type: ignore[arg-type]
+    cache_files.write(path, marshal.dumps(value))  # type: ignore[arg-type]
     return value
-
-
-def _store(path: str, payload: bytes) -> None:
-    draft = f"{path}.{os.getpid()}.{threading.get_ident()}"
-    try:
-        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        with open(draft, "wb") as entry:
-            entry.write(hashlib.sha256(payload).digest() + payload)
-        os.replace(draft, path)
-    except OSError:
-        with contextlib.suppress(OSError):
-            os.remove(draft)
-
-
-@functools.cache
-def _folder() -> str:
-    import platformdirs
-
-    return os.path.join(os.environ.get(FOLDER_VARIABLE) or platformdirs.user_cache_dir("stillflow"), "old-code")
 
 
 @functools.cache

@@ -1,6 +1,5 @@
 """Ops that reorder, add and remove axes."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from stillflow.graph.dtypes import INDEX
 from stillflow.graph.shapes import Dim, normalize_axis
 from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.array.inputs import single
+from stillflow.ops.caching import cached_on_sizes
 from stillflow.ops.gradient_helpers import shape_of
 
 
@@ -102,7 +102,7 @@ class ExpandDims(Op):
         return raw.Squeeze(dy, squeeze_dims=axis)
 
 
-@functools.lru_cache(maxsize=1024)
+@cached_on_sizes
 def _squeezed(dims: tuple[Dim, ...], *chosen: int) -> tuple[Dim, ...]:
     if not chosen:
         return tuple(size for size in dims if size != 1)

@@ -67,6 +67,11 @@ class Range(Op):
         steps[:1] = start
         return steps.cumsum(dtype=dtype)
 
+    def native_kernel(self, xp: Namespace, start: int, limit: int, delta: int) -> Array:
+        if start > limit if delta > 0 else start < limit:
+            raise invalid("The range runs the wrong way")
+        return xp.arange(start, limit, delta, dtype=self.Tidx.numpy)
+
     def _length(self, start: Any, limit: Any, delta: Any) -> int:
         if delta == 0:
             raise ValueError("Requires delta != 0")
@@ -128,3 +133,9 @@ class OneHot(Op):
         rows[valid, flat[valid]] = on_value
         result = rows.reshape(*indices.shape, depth)
         return result if self.axis == -1 else np.moveaxis(result, -1, self.axis)
+
+    def native_kernel(self, xp: Namespace, indices: Array, depth: int, on_value: Array, off_value: Array) -> Array:
+        if on_value.ndim or off_value.ndim or depth < 0:
+            raise invalid("The values must be scalars, and the depth must not be negative")
+        rows = xp.where(indices[..., None] == xp.arange(depth, dtype=np.int32), on_value, off_value)
+        return rows.movedim(-1, self.axis)

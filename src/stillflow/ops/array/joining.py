@@ -14,6 +14,7 @@ from stillflow.graph.shapes import Dim, merge_dims, normalize_axis, total
 from stillflow.ops import UNKNOWN, Array, DType, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.array.axes import new_axis_index
 from stillflow.ops.array.inputs import known_scalar, single
+from stillflow.ops.caching import cached_on_sizes
 from stillflow.ops.gradient_helpers import shape_of, zeros_for_missing
 from stillflow.ops.sparse_gradients import densify
 
@@ -171,8 +172,16 @@ class ConcatOffset(Op):
         offsets[1:, axis] = shapes[:-1, axis].cumsum()
         return list(offsets)
 
+    def native_kernel(self, xp: Namespace, concat_dim: int, shape: list[Array]) -> list[Array]:
+        shapes = [each.tolist() for each in shape]
+        axis, rank = normalize_axis(concat_dim, len(shapes[0])), len(shapes[0])
+        if any(each[:axis] + each[axis + 1 :] != shapes[0][:axis] + shapes[0][axis + 1 :] for each in shapes):
+            raise invalid(f"All dimensions except {axis} must match")
+        starts = itertools.accumulate([each[axis] for each in shapes[:-1]], initial=0)
+        return [xp.asarray([0] * axis + [start] + [0] * (rank - axis - 1), np.int32) for start in starts]
 
-@functools.lru_cache(maxsize=1024)
+
+@cached_on_sizes
 def _pieces(shape: tuple[int, ...], axis: int, sizes: int | tuple[int, ...]) -> list[tuple[slice, ...]]:
     """The index of each piece, given their number or their sizes."""
     axis = normalize_axis(axis, len(shape))

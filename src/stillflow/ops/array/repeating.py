@@ -1,14 +1,13 @@
 """Ops that make a tensor larger by repeating it."""
 
-import functools
-
 from stillflow.graph.dtypes import INDEX
 from stillflow.graph.shapes import product
 from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
+from stillflow.ops.caching import cached_on_sizes
 from stillflow.ops.gradient_helpers import shape_of, unbroadcast
 
 
-@functools.lru_cache(maxsize=1024)
+@cached_on_sizes
 def _tiling(shape: tuple[int, ...], *multiples: int) -> tuple[list[int], list[int], list[int]]:
     """With each axis cut in two (which copy, and where within it), the input's and result's shapes; then uncut."""
     if len(multiples) != len(shape):

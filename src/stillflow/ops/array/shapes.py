@@ -30,6 +30,9 @@ class ShapeOp(_OfShape):
     def kernel(self, xp: Namespace, input: Array) -> Array:
         return np.array(input.shape, self.out_type.numpy)
 
+    def native_kernel(self, xp: Namespace, input: Array) -> Array:
+        return xp.asarray(input.shape, self.out_type.numpy)
+
     def known_values(self, node: Operation, inputs: list[Known]) -> Sequence[Known] | None:
         return [
             None if shape.dims is None else np.array(shape.dims, self.out_type.numpy if shape.is_known else object)
@@ -45,6 +48,9 @@ class ShapeN(ShapeOp):
     def kernel(self, xp: Namespace, input: list[Array]) -> list[Array]:
         return [np.array(each.shape, self.out_type.numpy) for each in input]
 
+    def native_kernel(self, xp: Namespace, input: list[Array]) -> list[Array]:
+        return [xp.asarray(each.shape, self.out_type.numpy) for each in input]
+
 
 @op("input: T", "output: out_type", out_type=INDEX, fresh=True)
 class Size(_OfShape):
@@ -55,6 +61,9 @@ class Size(_OfShape):
 
     def kernel(self, xp: Namespace, input: Array) -> Array:
         return self.out_type.numpy.type(math.prod(input.shape))
+
+    def native_kernel(self, xp: Namespace, input: Array) -> Array:
+        return xp.asarray(input.size, self.out_type.numpy)
 
     def known_values(self, node: Operation, inputs: list[Known]) -> Sequence[Known] | None:
         size = node.inputs[0].static_shape.size
@@ -141,9 +150,13 @@ class BroadcastGradientArgs(Op):
         return [Shape([None])] * 2
 
     def kernel(self, xp: Namespace, s0: list[int], s1: list[int]) -> list[Array]:
-        rank = len(np.broadcast_shapes(s0, s1))
-        padded = ([1] * (rank - len(shape)) + shape for shape in (s0, s1))
+        rank = max(len(s0), len(s1))
+        padded = [[1] * (rank - len(shape)) + shape for shape in (s0, s1)]
+        if any(a != b and 1 not in (a, b) for a, b in zip(*padded)):
+            raise invalid(f"Incompatible shapes: {s0} vs. {s1}")
         return [
             np.array([axis for axis, size in enumerate(shape) if size == 1 and s0 != s1], self.T.numpy)
             for shape in padded
         ]
+
+    native_kernel = kernel

@@ -24,6 +24,10 @@ class Assert(Op):
         if not condition:
             raise invalid("assertion failed: " + " ".join(f"[{on_one_line(item, self.summarize)}]" for item in data))
 
+    def native_kernel(self, xp: Namespace, condition: Array, data: list[Array]) -> None:
+        if condition.ndim or not condition:
+            raise invalid("assertion failed")
+
 
 @op("input: T, data: *U", "output: T", context=True, sparse_gradient=True, on="numpy")
 class Print(Op):

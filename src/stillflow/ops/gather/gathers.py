@@ -128,6 +128,8 @@ class ResourceGather(Op):
         with resource.lock:  # Otherwise another thread's update would find the table shared, and copy all of it.
             return gather(xp, resource.value, indices, self.batch_dims, self.batch_dims)
 
+    native_kernel = kernel
+
     def grad(self, node: Operation, dy: Tensor) -> Tensor | IndexedSlices:
         return _gather_gradient(node, dy, self.batch_dims, self.batch_dims)
 
@@ -171,3 +173,5 @@ class ResourceGatherNd(GatherNd):
     def kernel(self, xp: Namespace, resource: Cell, indices: Array) -> Array:
         with resource.lock:
             return super().kernel(xp, resource.value, indices)
+
+    native_kernel = kernel

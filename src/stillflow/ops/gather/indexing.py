@@ -12,7 +12,7 @@ from stillflow.ops.gradient_helpers import shape_of
 
 def check_indices(xp: Namespace, indices: Array, limit: int, name: str = "indices") -> None:
     """NumPy and PyTorch count a negative index from the end; TensorFlow refuses it."""
-    if xp.size(indices) and (xp.min(indices) < 0 or xp.max(indices) >= limit):
+    if not xp.checks_indices and xp.size(indices) and (xp.min(indices) < 0 or xp.max(indices) >= limit):
         values = np.asarray(xp.to_numpy(indices))
         raise invalid(f"{first_of(name, values, (values < 0) | (values >= limit))} is not in [0, {limit})")
 

@@ -1,6 +1,7 @@
 """Ops that deal the rows of a tensor into several, and join them again."""
 
 import functools
+import itertools
 
 import numpy as np
 
@@ -55,6 +56,14 @@ class DynamicStitch(Op):
             check_indices(xp, at, len(merged))
             merged[at.reshape(-1)] = merge_leading(part, at.ndim)
         return merged
+
+    def native_kernel(self, xp: Namespace, indices: list[Array], data: list[Array]) -> Array:
+        """For the few known indices with which TensorFlow's gradient of a reduction stitches a shape."""
+        if any(part.shape != at.shape for at, part in zip(indices, data)):
+            raise invalid("Only single numbers are stitched")
+        pairs = (zip(at.reshape(-1).tolist(), part.reshape(-1)) for at, part in zip(indices, data))
+        by_index = dict(itertools.chain.from_iterable(pairs))
+        return xp.stack([by_index[index] for index in range(len(by_index))], 0)
 
     def grad(self, node: Operation, dy: Tensor) -> list[Tensor | None]:
         return [None] * self.N + [raw.GatherV2(dy, at, 0) for at in node.inputs[: self.N]]

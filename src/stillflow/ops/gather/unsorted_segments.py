@@ -38,11 +38,11 @@ class _UnsortedSegment(Op):
 
     def kernel(self, xp: Namespace, data: Array, segment_ids: Array, num_segments: int) -> Array:
         check_prefix(data, segment_ids, "segment_ids")
-        if type(num_segments) is not int or num_segments < 0:
+        if isinstance(num_segments, list) or num_segments < 0:
             raise invalid(f"num_segments should be a scalar that is not negative, but is {num_segments}")
         ids, rows = segment_ids.reshape(-1), merge_leading(data, segment_ids.ndim)
         output = self.start(xp, (num_segments, *rows.shape[1:]))
-        if not len(ids):
+        if not ids.shape[0]:
             return output
         if xp.max(ids) >= num_segments:
             given = np.asarray(xp.to_numpy(segment_ids))

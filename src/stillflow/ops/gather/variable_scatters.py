@@ -30,7 +30,7 @@ class _ScatterRows(Op):
                 "Must have updates.shape = indices.shape + params.shape[1:] or updates.shape = [], got updates.shape "
                 f"{Shape(updates.shape)}, indices.shape {Shape(indices.shape)}, params.shape {Shape(variable.shape)}"
             )
-        check_indices(xp, indices, len(variable))
+        check_indices(xp, indices, variable.shape[0])
         type(self).combine(xp, variable, indices.reshape(-1), merge_leading(updates, indices.ndim))
 
 

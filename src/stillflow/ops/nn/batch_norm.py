@@ -77,6 +77,20 @@ class FusedBatchNorm(_BatchNorm):
             uncorrected = variance * ((count - 1) / count if self.is_training else 1)
         return [y, mean, variance, mean.clone(), uncorrected, scale.new_zeros(())][: len(self.signature.outputs)]
 
+    def native_kernel(self, xp: Namespace, x: Array, scale: Array, offset: Array, mean: Array, variance: Array) -> list:
+        self.check(x, scale=scale, offset=offset, **({} if self.is_training else {"mean": mean, "variance": variance}))
+        if not x.size or (self.is_training and mean.size + variance.size):
+            raise invalid("The input is empty, or the statistics are not")
+        x, count = self.layout.view(x), x.size // len(scale)
+        corrected = variance
+        if self.is_training:
+            mean = xp.sum(x, (0, 1, 2)) / count
+            squares = xp.sum(xp.square(x - mean), (0, 1, 2))
+            variance, corrected = squares / count, squares / max(count - 1, 1)
+        factor = scale * xp.rsqrt(variance + self.epsilon)
+        y = self.layout.restore((x - mean) * factor + offset)
+        return [y, mean, corrected, mean, variance, xp.zeros((), scale.dtype)][: len(self.signature.outputs)]
+
     def grad(self, node: Operation, dy: Tensor | None, *ignored: Any) -> tuple[Tensor, ...]:
         """As in TensorFlow, nothing flows back through the statistics."""
         x, scale = node.inputs[:2]
@@ -125,6 +139,18 @@ class FusedBatchNormGrad(_BatchNorm):
             *images, scale, *statistics, self.is_training, self.epsilon, [True] * 3
         )
         return [self.layout.restore(from_aten(dx)), dscale, doffset, *spare]
+
+    def native_kernel(self, xp: Namespace, dy: Array, x: Array, scale: Array, *statistics: Array) -> list[Array]:
+        mean, variance = statistics[:2]
+        self.check(x, scale=scale, reserve_space_1=mean, reserve_space_2=variance)
+        if dy.shape != x.shape or not x.size:
+            raise invalid("The shapes are empty or do not fit")
+        dy, x, count = self.layout.view(dy), self.layout.view(x), x.size // len(scale)
+        inverse = xp.rsqrt(variance + self.epsilon)
+        doffset, covariance = xp.sum(dy, (0, 1, 2)), xp.sum(dy * (x - mean), (0, 1, 2))
+        factor, shift, slope = scale * inverse, doffset / count, covariance * inverse * inverse / count
+        dx = (dy - shift - (x - mean) * slope if self.is_training else dy) * factor
+        return [self.layout.restore(dx), covariance * inverse, doffset, *[xp.zeros(0, scale.dtype)] * 2]
 
     def grad(self, node: Operation, *gradients: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
         axes, vector_shape = [0, *self.layout.split(range(4))[1]], self.layout.join(1, [1, 1], -1)

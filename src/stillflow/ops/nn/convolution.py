@@ -8,7 +8,8 @@ from stillflow.graph.dtypes import INDEX, float16, float32, float64
 from stillflow.graph.shapes import Dim, merge_dims, product
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gradient_helpers import shape_of
-from stillflow.ops.nn.windows import Layout, for_aten, from_aten, interior, pad, slide, static_stops
+from stillflow.ops.nn.traced_windows import spread_back, windows
+from stillflow.ops.nn.windows import Layout, Slide, for_aten, from_aten, interior, pad, slide, static_stops
 
 _TYPES = (float32, float64, float16)
 
@@ -73,6 +74,26 @@ class _Convolution(Op):
         options = (strides, even, dilations, False, [0] * len(slides), groups)
         return _Geometry(output, 0 in (*input, *output), uneven if any(map(any, uneven)) else None, options)
 
+    def traced_slides(self, input: Sequence[int], filter: Sequence[int], output: Array | None = None) -> list[Slide]:
+        geometry = self._geometry(tuple(input), tuple(filter))
+        if geometry.is_empty or (output is not None and geometry.output != list(output.shape)):
+            raise invalid("The shapes are empty or do not fit")
+        if self.layout.split(input)[2] != filter[-2]:
+            raise invalid("The channels are in groups")
+        return [
+            slide(size, window, *step) for size, window, step in zip(self.layout.split(input)[1], filter, self.steps())
+        ]
+
+    def filtered(self, xp: Namespace, windows: Array, filter: Array) -> Array:
+        return xp.contract(windows, filter, filter.ndim - 1)
+
+    def filtered_back(self, xp: Namespace, windows: Array, filter: Array) -> Array:
+        return xp.contract(windows, filter.swapaxes(-1, -2), filter.ndim - 1)
+
+    def correlated(self, xp: Namespace, windows: Array, dy: Array) -> Array:
+        places = dy.ndim - 1
+        return xp.contract(windows.transpose([*range(places, windows.ndim), *range(places)]), dy, places)
+
     def checked_geometry(self, input: Sequence[int], filter: Sequence[int], out_backprop: Array) -> _Geometry:
         geometry = self.geometry(tuple(input), tuple(filter))
         if geometry.output != list(out_backprop.shape):
@@ -119,6 +140,10 @@ class _Forward(_Convolution):
         y = torch.convolution(self.aten_input(xp, input, geometry), self.aten_filter(filter), None, *geometry.options)
         return self.layout.restore(from_aten(y))
 
+    def native_kernel(self, xp: Namespace, input: Array, filter: Array) -> Array:
+        slides = self.traced_slides(input.shape, filter.shape)
+        return self.layout.restore(self.filtered(xp, windows(xp, self.layout.view(input), slides), filter))
+
     def grad(self, node: Operation, dy: Tensor) -> tuple[Tensor, Tensor]:
         input, filter = node.inputs
         return self.input_gradient(input, filter, dy), self.filter_gradient(input, filter, dy)
@@ -151,6 +176,13 @@ class _ForInput(_Convolution):
         dx = _backward(self.layout.view(out_backprop), unread, self.aten_filter(filter), geometry, 0)
         return self.layout.restore(from_aten(dx)[interior(sizes, uneven)])
 
+    def native_kernel(self, xp: Namespace, input_sizes: list[int], filter: Array, out_backprop: Array) -> Array:
+        slides, dy = self.traced_slides(input_sizes, filter.shape, out_backprop), self.layout.view(out_backprop)
+        dx = spread_back(
+            xp, [dy], slides, filter.shape[-2], lambda taps, seen: self.filtered_back(xp, seen, filter[taps])
+        )
+        return self.layout.restore(dx)
+
     def grad(self, node: Operation, dx: Tensor) -> tuple[None, Tensor, Tensor]:
         _, filter, dy = node.inputs
         return None, self.filter_gradient(dx, filter, dy), self.forward(dx, filter)
@@ -167,6 +199,10 @@ class _ForFilter(_Convolution):
         unread = self.aten_filter(input.new_empty(filter_sizes))
         found = _backward(self.layout.view(out_backprop), self.aten_input(xp, input, geometry), unread, geometry, 1)
         return from_aten(found).movedim(0, -1).contiguous().reshape(filter_sizes)
+
+    def native_kernel(self, xp: Namespace, input: Array, filter_sizes: list[int], out_backprop: Array) -> Array:
+        slides = self.traced_slides(input.shape, filter_sizes, out_backprop)
+        return self.correlated(xp, windows(xp, self.layout.view(input), slides), self.layout.view(out_backprop))
 
     def grad(self, node: Operation, dfilter: Tensor) -> tuple[Tensor, None, Tensor]:
         input, _, dy = node.inputs
@@ -211,6 +247,15 @@ class _Depthwise(_Convolution):
     def channels(self, inputs: Dim, filter: Sequence[Dim]) -> tuple[Dim, Dim]:
         groups = merge_dims(inputs, filter[2])
         return product([groups, filter[3]]), groups
+
+    def filtered(self, xp: Namespace, windows: Array, filter: Array) -> Array:
+        return xp.sum_of_products(windows[..., None], filter, (3, 4)).reshape(*windows.shape[:3], -1)
+
+    def filtered_back(self, xp: Namespace, windows: Array, filter: Array) -> Array:
+        return xp.sum_of_products(windows.reshape(*windows.shape[:5], *filter.shape[2:]), filter, (3, 4, 6))
+
+    def correlated(self, xp: Namespace, windows: Array, dy: Array) -> Array:
+        return xp.sum_of_products(windows[..., None], dy.reshape(*dy.shape[:3], 1, 1, windows.shape[-1], -1), (0, 1, 2))
 
     def aten_filter(self, filter: Array) -> Array:
         return super().aten_filter(filter.reshape(*filter.shape[:2], 1, -1))

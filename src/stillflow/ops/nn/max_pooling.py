@@ -1,13 +1,17 @@
 """Max pooling. A Grad op sends each gradient to its window's maximum, and a GradGrad op fetches it back."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any, Literal
+
+import numpy as np
 
 from stillflow.graph.dtypes import INDEX, float16, float32, float64, int8, int16, int64, uint8
 from stillflow.ops import Array, DType, Namespace, Operation, Shape, Spec, Tensor, invalid, op
 from stillflow.ops.gradient_helpers import zeros_like
 from stillflow.ops.nn.pooling import AtenPooling, FixedPooling, Pooling, check_shape
+from stillflow.ops.nn.traced_windows import spread_back, window_axes, windows
 from stillflow.ops.nn.windows import Slide, for_aten, from_aten, interior, pad, paddings, taps
 
 _FLOATS = (float32, float64, float16)
@@ -57,6 +61,11 @@ class _Forward(_Max):
         shape = self.output_shape(input.shape, slides)
         return input.new_zeros(shape) if 0 in shape else self.layout.restore(_maxima(x, slides)[0])
 
+    def native_kernel(self, xp: Namespace, input: Array, *window: list[int]) -> Array:
+        slides = self.slides(input.shape, *self.window(window))
+        seen = windows(xp, self.layout.view(input), slides, self.T.min if self.T.is_integer else -math.inf)
+        return self.layout.restore(xp.max(seen, window_axes(slides)))
+
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         input, *window = node.inputs
         return self.derivative(1, input, node.outputs[0], dy, *window)
@@ -73,6 +82,21 @@ class _Grad(_Max):
             return grad.new_zeros(orig_input.shape)
         x, y, dy = map(self.layout.view, (orig_input, orig_output, grad))
         return self.layout.restore(self.send(xp, x, y, dy, slides))
+
+    def native_kernel(self, xp: Namespace, orig_input: Array, orig_output: Array, grad: Array, *window: Any) -> Array:
+        slides = self.slides(orig_input.shape, *self.window(window))
+        check_shape("grad", grad, self.output_shape(orig_input.shape, slides))
+        if len(slides) != 2:
+            raise invalid("Only planar windows have one winner")
+        seen, axes = windows(xp, self.layout.view(orig_input), slides, -math.inf), window_axes(slides)
+        count = slides[0].window * slides[1].window
+        places = xp.asarray(np.arange(count, dtype=grad.dtype).reshape(slides[0].window, -1, 1))
+        winners = xp.min(xp.where((seen == xp.max(seen, axes, True)) | (seen != seen), places, count), axes)
+
+        def total(taps: tuple[slice, ...], dy: Array, won: Array) -> Array:
+            return xp.sum(xp.where(won == places[taps], dy, 0), axes)
+
+        return self.layout.restore(spread_back(xp, [self.layout.view(grad), winners], slides, seen.shape[-1], total))
 
     def send(self, xp: Namespace, x: Array, y: Array, dy: Array, slides: Sequence[Slide]) -> Array:
         import torch
