@@ -61,7 +61,7 @@ class Layer(Owner):
     _initial_weights: Any = None
 
     @cached_property
-    def _name(self) -> str:
+    def _name(self) -> str:  # type: ignore[override]
         return self._default_name()
 
     def __init__(
