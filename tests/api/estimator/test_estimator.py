@@ -98,6 +98,22 @@ def test_all_modes_are_exported(trained, tmp_path):
         assert session.run("w:0") == 1.875
 
 
+def test_the_export_functions_of_contrib(trained, tmp_path):
+    supervised = tf.estimator.experimental.build_raw_supervised_input_receiver_fn(*data())
+    contrib, base = tf.contrib.estimator, str(tmp_path)
+    for folder in (
+        contrib.export_saved_model_for_mode(trained, base, supervised, mode=Modes.EVAL),
+        contrib.export_all_saved_models(trained, base, {Modes.EVAL: supervised}),
+    ):
+        predictor = tf.contrib.predictor.from_saved_model(folder.decode(), "eval", tags="eval")
+        assert predictor({"x": X, "label": 1.5 * X})["loss"] == 0
+
+
+@ours
+def test_the_sum_over_one_shard():
+    assert tf.Session().run(tf.tpu.cross_replica_sum([1, 2])).tolist() == [1, 2]
+
+
 def test_parsed_examples_reach_regression_and_classification(trained, tmp_path):
     def heads(features, mode):
         guess = line(features, None, mode).predictions["y"]
@@ -305,9 +321,13 @@ def test_tf_config(monkeypatch, job, index, expected):
 
 
 def test_supervised_outputs_are_named_by_kind():
+    from tensorflow.python.eager import context
     from tensorflow.python.estimator.export import export_output
 
-    one = tf.constant(1.0)
+    with context.graph_mode():
+        one, mean = tf.constant(1.0), tf.keras.metrics.Mean()
+        mean.update_state(one)
+        assert export_output.EvalOutput(metrics=mean).metrics["metrics/update_op"].name == "metric_op_wrapper:0"
     signature = export_output.TrainOutput({"a": one}, one, {("x", "y"): (one, tf.no_op())}).as_signature_def(
         {"in": one}
     )

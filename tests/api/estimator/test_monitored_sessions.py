@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import unittest
 
 import numpy as np
 import pytest
@@ -114,6 +115,21 @@ def test_when_the_periodic_hooks_fire(tmp_path, caplog):
     assert [line for line in caplog.messages if line.startswith("n is")] == ["n is 1", "n is 5"]
     (trace,) = tmp_path.glob("timeline-*.json")
     assert json.loads(trace.read_text())["traceEvents"]
+
+
+def test_the_summary_helpers_of_contrib_testing(tmp_path):
+    from tensorflow.contrib import testing
+
+    step, fake = counter(), testing.FakeSummaryWriter("unused")
+    summary = tf.summary.scalar("steps", step)
+    hooks = [
+        tf.train.SummarySaverHook(1, summary_writer=fake, summary_op=[summary]),
+        tf.train.SummarySaverHook(1, output_dir=str(tmp_path), summary_op=summary),
+    ]
+    with tf.train.MonitoredSession(hooks=hooks) as session:
+        session.run(step)
+    fake.assert_summaries(unittest.TestCase(), expected_summaries={1: {"steps": 1}})
+    assert [event.summary for event in testing.latest_summaries(str(tmp_path))] == fake.summaries[1]
 
 
 def test_a_nan_may_just_stop():

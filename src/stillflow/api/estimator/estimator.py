@@ -9,16 +9,16 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
+from stillflow.api.callables import call_with_named, fn_args
 from stillflow.api.control_flow.ordering import group
 from stillflow.api.estimator import predictions
-from stillflow.api.estimator.callables import call_with_named, fn_args, verify_model_fn_args
 from stillflow.api.estimator.eval_records import write_results
 from stillflow.api.estimator.export.saved_models import export_modes
 from stillflow.api.estimator.inputs import features_and_labels
 from stillflow.api.estimator.metric_ops import value_and_update
 from stillflow.api.estimator.modes import ModeKeys
 from stillflow.api.estimator.run_config import RunConfig, default_session_config
-from stillflow.api.estimator.spec import LOSS_METRIC_KEY, EstimatorSpec
+from stillflow.api.estimator.spec import LOSS_METRIC_KEY, EstimatorSpec, verify_model_fn_args
 from stillflow.api.estimator.training_run import run_training
 from stillflow.api.estimator.warm_starts import settings_from
 from stillflow.api.metrics.means import mean

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from stillflow.api.estimator.callables import call_with_named, fn_args
+from stillflow.api.callables import call_with_named, fn_args
 from stillflow.api.estimator.estimator import Estimator
 from stillflow.api.estimator.export.outputs import DEFAULT_SIGNATURE, PredictOutput
 from stillflow.api.estimator.modes import ModeKeys
@@ -26,7 +26,7 @@ def _extended(estimator: Estimator, mode_to_change: str, change: Callable[..., E
 
 
 def add_metrics(estimator: Estimator, metric_fn: Callable[..., dict[str, Any]]) -> Estimator:
-    """`metric_fn` names any of `features`, `labels`, `predictions` and `config`. Its metrics replace their namesakes."""
+    """`metric_fn` names any of `features`, `labels`, `predictions` and `config`. Its metrics replace namesakes."""
     if unexpected := sorted(set(fn_args(metric_fn)) - {"features", "labels", "predictions", "config"}):
         raise ValueError(f"metric_fn ({metric_fn}) has following not expected args: {unexpected}")
 

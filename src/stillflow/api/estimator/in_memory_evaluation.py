@@ -33,12 +33,11 @@ class InMemoryEvaluatorHook(SessionRunHook):
     def begin(self) -> None:
         self._runs = 0
         with self._estimator._new_graph() as self._graph:
-            scaffold, *self._evaluation = self._estimator._evaluate_build_graph(self._input_fn, self._hooks)
+            self._evaluation = self._estimator._evaluate_build_graph(self._input_fn, self._hooks)
             self._copies = global_variables()
         for part in "saver", "init_fn":
-            if getattr(scaffold, part):
+            if getattr(self._evaluation[0], part):
                 raise ValueError(f"InMemoryEvaluator does not support custom {part}")
-        self._scaffold = scaffold
 
     def after_create_session(self, session: Any, coord: Any) -> None:
         trained = {variable.name: variable for variable in global_variables()}
@@ -60,9 +59,9 @@ class InMemoryEvaluatorHook(SessionRunHook):
             for copy, value in zip(self._sources, values):
                 copy.load(value, session)
 
-        update_op, results, hooks = self._evaluation
+        scaffold, update_op, results, hooks = self._evaluation
         with self._graph.as_default():
-            scaffold = Scaffold(init_fn=load, copy_from_scaffold=self._scaffold)
+            scaffold = Scaffold(init_fn=load, copy_from_scaffold=scaffold)
             self._estimator._evaluate_run(
                 None, scaffold, update_op, results, hooks, self._estimator.eval_dir(self._name)
             )

@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, Self
 
-from stillflow.api.estimator.callables import fn_args
+from stillflow.api.callables import fn_args
 from stillflow.api.estimator.tf_config import placement_of, read_tf_config
 from stillflow.api.monitored.training_session import USE_DEFAULT, given_or_default
 from stillflow.api.platform.text import path_to_str

@@ -1,16 +1,18 @@
-"""`EstimatorSpec`: what a model function returns."""
+"""What a model function takes, and the `EstimatorSpec` that it returns."""
 
 from __future__ import annotations
 
 from collections import namedtuple
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
+from stillflow.api.callables import fn_args
 from stillflow.api.estimator.export.outputs import get_export_outputs
 from stillflow.api.estimator.metric_ops import is_metric_object
 from stillflow.api.estimator.modes import ModeKeys
 from stillflow.api.monitored.hooks.protocol import SessionRunArgs, SessionRunContext, SessionRunHook
 from stillflow.api.monitored.scaffold import Scaffold
+from stillflow.api.platform import logs
 from stillflow.api.variables.variable import Variable
 from stillflow.graph import nest
 from stillflow.graph.keys import GraphKeys
@@ -19,6 +21,21 @@ from stillflow.ops import Operation, Tensor, raw
 
 LOSS_METRIC_KEY = "loss"
 AVERAGE_LOSS_METRIC_KEY = "average_loss"
+MODEL_FN_ARGS = {"features", "labels", "mode", "params", "self", "config"}
+
+
+def verify_model_fn_args(model_fn: Callable[..., Any], params: Any) -> None:
+    names = fn_args(model_fn)
+    if "features" not in names:
+        raise ValueError(f"model_fn ({model_fn}) must include features argument.")
+    if params is not None and "params" not in names:
+        raise ValueError(
+            f"model_fn ({model_fn}) does not include params argument, but params ({params}) is passed to Estimator."
+        )
+    if params is None and "params" in names:
+        logs.warning("Estimator's model_fn (%s) includes params argument, but params are not passed.", model_fn)
+    if unexpected := [name for name in names if name not in MODEL_FN_ARGS]:
+        raise ValueError(f"model_fn ({model_fn}) has following not expected args: {unexpected}")
 
 
 def _check_tensor(value: Any, name: str) -> None:
@@ -104,11 +121,13 @@ def checked_hooks(hooks: Iterable[Any] | None) -> tuple[SessionRunHook, ...]:
     return hooks
 
 
-_FIELDS = """mode predictions loss train_op eval_metric_ops export_outputs training_chief_hooks training_hooks scaffold
-evaluation_hooks prediction_hooks"""
-
-
-class EstimatorSpec(namedtuple("EstimatorSpec", _FIELDS)):  # type: ignore[misc]
+class EstimatorSpec(
+    namedtuple(
+        "EstimatorSpec",
+        "mode predictions loss train_op eval_metric_ops export_outputs training_chief_hooks training_hooks "
+        "scaffold evaluation_hooks prediction_hooks",
+    )
+):
     """Training needs a loss and a train op, evaluation a loss, and prediction predictions."""
 
     def __new__(
@@ -174,11 +193,25 @@ def _make_call(function: Any, tensors: Any) -> Any:
     return function(**tensors) if isinstance(tensors, dict) else function(*tensors)
 
 
-_TPU_FIELDS = """mode predictions loss train_op eval_metrics export_outputs scaffold_fn host_call training_hooks
-evaluation_hooks prediction_hooks"""
-
-
-class BaseTPUEstimatorSpec(namedtuple("TPUEstimatorSpec", _TPU_FIELDS, defaults=[None] * 10)):  # type: ignore[misc]
+class BaseTPUEstimatorSpec(
+    namedtuple(
+        "TPUEstimatorSpec",
+        "mode predictions loss train_op eval_metrics export_outputs scaffold_fn host_call training_hooks "
+        "evaluation_hooks prediction_hooks",
+        defaults=(
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+        ),
+    )
+):
     """Holds its metrics and its host call each as a function and the tensors to give it."""
 
     def as_estimator_spec(self) -> EstimatorSpec:

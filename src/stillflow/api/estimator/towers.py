@@ -8,8 +8,8 @@ from typing import Any
 
 from stillflow.api.array.constants import zeros_like
 from stillflow.api.array.joining import concat, split
+from stillflow.api.callables import call_with_named
 from stillflow.api.control_flow.ordering import group, no_op
-from stillflow.api.estimator.callables import call_with_named
 from stillflow.api.estimator.export.outputs import ClassificationOutput, PredictOutput, RegressionOutput
 from stillflow.api.estimator.metric_ops import value_and_update
 from stillflow.api.estimator.modes import ModeKeys
@@ -83,8 +83,7 @@ class TowerOptimizer(WrappingOptimizer):
                 by_variable.setdefault(variable, []).append(gradient)
         summed = [(_sum(gradients), variable) for variable, gradients in by_variable.items()]
         # As if in the first tower: slots are new variables, and are named as without replication.
-        with variable_scope(towers.first_scope, auxiliary_name_scope=False) as scope, name_scope(None):
-            scope._reuse = False
+        with variable_scope(towers.first_scope, auxiliary_name_scope=False), name_scope(None):
             return super().apply_gradients(summed, global_step, name)
 
 

@@ -7,11 +7,11 @@ from collections import namedtuple
 from collections.abc import Callable
 from typing import Any, Self
 
+from stillflow.api.callables import call_with_named, fn_args
 from stillflow.api.estimator import run_config
-from stillflow.api.estimator.callables import call_with_named, fn_args, verify_model_fn_args
 from stillflow.api.estimator.estimator import Estimator, InputFn
 from stillflow.api.estimator.modes import ModeKeys
-from stillflow.api.estimator.spec import BaseTPUEstimatorSpec
+from stillflow.api.estimator.spec import BaseTPUEstimatorSpec, verify_model_fn_args
 from stillflow.api.losses.weighted import Reduction
 from stillflow.api.monitored.hooks.reporting import StepCounterHook
 from stillflow.api.monitored.records import number_summary
@@ -34,11 +34,14 @@ def _check_positive_integer(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be positive, got {value}")
 
 
-_TPU_FIELDS = """iterations_per_loop num_shards num_cores_per_replica per_host_input_for_training tpu_job_name
-initial_infeed_sleep_secs input_partition_dims eval_training_input_configuration experimental_host_call_every_n_steps"""
-
-
-class TPUConfig(namedtuple("TPUConfig", _TPU_FIELDS)):  # type: ignore[misc]
+class TPUConfig(
+    namedtuple(
+        "TPUConfig",
+        "iterations_per_loop num_shards num_cores_per_replica per_host_input_for_training tpu_job_name "
+        "initial_infeed_sleep_secs input_partition_dims eval_training_input_configuration "
+        "experimental_host_call_every_n_steps",
+    )
+):
     """How a TPU would be fed. Programs read it back; one shard needs none of it."""
 
     def __new__(

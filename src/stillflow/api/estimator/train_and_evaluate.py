@@ -69,7 +69,7 @@ class EvalSpec(namedtuple("EvalSpec", "input_fn steps name hooks exporters start
 
 
 class _Evaluator(CheckpointSaverListener):
-    """Evaluates and exports. As a listener, it does so for the last checkpoint and for those that the throttle lets by."""
+    """Evaluates and exports. As a listener it takes the last checkpoint, and those that the throttle lets by."""
 
     def __init__(self, estimator: Estimator, spec: EvalSpec, max_steps: int | None) -> None:
         self._estimator, self._spec, self._max_steps = estimator, spec, max_steps

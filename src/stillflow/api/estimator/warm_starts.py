@@ -8,10 +8,13 @@ from typing import Any, Self
 
 from stillflow.formats.paths import local_path
 
-_FIELDS = "ckpt_to_initialize_from vars_to_warm_start var_name_to_vocab_info var_name_to_prev_var_name"
 
-
-class WarmStartSettings(namedtuple("WarmStartSettings", _FIELDS)):  # type: ignore[misc]
+class WarmStartSettings(
+    namedtuple(
+        "WarmStartSettings",
+        "ckpt_to_initialize_from vars_to_warm_start var_name_to_vocab_info var_name_to_prev_var_name",
+    )
+):
     def __new__(
         cls,
         ckpt_to_initialize_from: Any,

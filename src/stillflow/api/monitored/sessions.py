@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, Self
 
+from stillflow.api.callables import fn_args
 from stillflow.api.monitored.creators import ChiefSessionCreator
 from stillflow.api.monitored.hooks.protocol import SessionRunHook
 from stillflow.api.monitored.scaffold import Scaffold
@@ -80,7 +80,7 @@ class BaseMonitoredSession:
 
     def run_step_fn(self, step_fn: Callable[[StepContext], Any]) -> Any:
         """After a preemption the whole function is called again."""
-        parameters = tuple(inspect.signature(step_fn).parameters)
+        parameters = fn_args(step_fn)
         if parameters not in (("step_context",), ("self", "step_context")):
             raise ValueError(
                 "`step_fn` may either have one `step_context` argument, or `self` and `step_context` arguments "

@@ -179,11 +179,12 @@ def train(
                         loss, should_stop = train_step_fn(session, train_op, global_step, train_step_kwargs)
                 except OutOfRangeError as error:
                     logs.info("Caught OutOfRangeError. Stopping Training. %s", error)
-                # The threads end first, so that no periodic save runs beside the last one.
-                supervisor.stop(threads, close_summary_writer=False, ignore_live_threads=ignore_live_threads)
-                if is_chief and logdir:
-                    logs.info("Finished training! Saving model to disk.")
-                    saver.save(session, supervisor.save_path, global_step=global_step)
+                try:  # The threads end first, so that no periodic save runs beside the last one.
+                    supervisor.stop(threads, close_summary_writer=False, ignore_live_threads=ignore_live_threads)
+                finally:
+                    if is_chief and logdir:
+                        logs.info("Finished training! Saving model to disk.")
+                        saver.save(session, supervisor.save_path, global_step=global_step)
                 supervisor.stop(ignore_live_threads=ignore_live_threads)
             return loss
         except AbortedError:

@@ -104,7 +104,7 @@ class Supervisor:
         self._save_model_secs = save_model_secs if is_chief else None
         if is_default(summary_writer):
             summary_writer = FileWriter(self._logdir) if self._logdir else None
-        self._summary_writer = summary_writer if is_chief else None
+        self._summary_writer: Any = summary_writer if is_chief else None
         self._graph_added_to_summary = False
         self._session_manager = session_manager or SessionManager(
             self._local_init_op,
@@ -215,7 +215,7 @@ class Supervisor:
         return [self.loop(seconds, service, args=(sess,)) for seconds, service in services]
 
     def _step(self, session: Session) -> Any:
-        return None if self._global_step is None else int(session.run(self._global_step))
+        return None if self._global_step is None else session.run(self._global_step).item()
 
     def _write_summary(self, session: Session) -> None:
         summary = session.run(self._summary_op)

@@ -147,7 +147,8 @@ class HookedSession(WrappedSession):
         context = SessionRunContext(SessionRunArgs(fetches, feed_dict), self._sess)
         requests = [hook.before_run(context) for hook in self._hooks]
         options, run_metadata = options or messages.RunOptions(), run_metadata or messages.RunMetadata()
-        all_fetches, hook_feeds = [fetches], {}
+        all_fetches = [fetches]
+        hook_feeds: dict[Any, Any] = {}
         for request in requests:
             if request is None:
                 continue

@@ -34,11 +34,11 @@ ROWS = [
         names="LOSS_METRIC_KEY AVERAGE_LOSS_METRIC_KEY _TPUEstimatorSpec=BaseTPUEstimatorSpec",
     ),
     Row(
-        "api.estimator.callables",
+        "api.estimator.spec",
         into=f"{_HOME}.model_fn {_HOME}.estimator",
         names="verify_model_fn_args _verify_model_fn_args=verify_model_fn_args _VALID_MODEL_FN_ARGS=MODEL_FN_ARGS",
     ),
-    Row("api.estimator.callables", into=f"{_HOME}.util python.util.function_utils", names="fn_args"),
+    Row("api.callables", into=f"{_HOME}.util python.util.function_utils", names="fn_args"),
     Row("api.estimator.inputs", into=f"{_HOME}.util", names="parse_input_fn_result=features_and_labels"),
     Row("api.estimator.run_config", into=f"{_PUBLIC} {_HOME}.run_config", names="RunConfig"),
     Row(

@@ -88,6 +88,16 @@ ROWS = [
     Row("api.monitored.supervisor", into=f"{_LEARNING} {_EVALUATION}", names="_USE_DEFAULT=USE_DEFAULT"),
     Row("api.monitored.slim_evaluation", into=_EVALUATION, names="evaluate_once evaluation_loop"),
     Row("api.saving.state", into=_EVALUATION, names="checkpoints_iterator wait_for_new_checkpoint"),
+    Row(
+        "api.testing.summaries",
+        into="contrib.testing contrib.testing.python.framework.fake_summary_writer",
+        names="FakeSummaryWriter",
+    ),
+    Row(
+        "api.testing.summaries",
+        into="contrib.testing contrib.testing.python.framework.util_test",
+        names="latest_events latest_summaries",
+    ),
     Alias(_LEARNING, into="contrib.slim.learning"),
     Alias(_EVALUATION, into="contrib.slim.evaluation"),
 ]

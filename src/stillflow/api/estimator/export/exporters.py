@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from stillflow.api.estimator.callables import fn_args
+from stillflow.api.callables import fn_args
 from stillflow.api.estimator.eval_records import results_in
 from stillflow.api.estimator.export.saved_models import export_timestamps
 from stillflow.api.estimator.spec import LOSS_METRIC_KEY

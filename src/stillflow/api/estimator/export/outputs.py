@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from stillflow.api.control_flow.ordering import group
 from stillflow.api.estimator.metric_ops import is_metric_object
 from stillflow.api.saved_model import signatures
 from stillflow.api.saved_model.constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY as DEFAULT_SIGNATURE
@@ -116,7 +117,7 @@ class SupervisedOutput(ExportOutput):
         named = {}
         for key, metric in metrics.items() if isinstance(metrics, dict) else [(self.METRICS_NAME, metrics)]:
             name = self._prefixed(self._check_output_key(key, self.METRICS_NAME), self.METRICS_NAME)
-            value, update = (metric.result(), *metric.updates) if is_metric_object(metric) else metric
+            value, update = (metric.result(), group(metric.updates)) if is_metric_object(metric) else metric
             _check_output(value, name)
             if not isinstance(update, Tensor | Variable | Operation):
                 raise ValueError(f"{name} update_op must be a Tensor or Operation; got {update}.")

@@ -18,8 +18,6 @@ SINGLE_FEATURE_DEFAULT_NAME = "feature"
 SINGLE_LABEL_DEFAULT_NAME = "label"
 SINGLE_RECEIVER_DEFAULT_NAME = "input"
 
-_SERVING_FIELDS = "features receiver_tensors receiver_tensors_alternatives"
-
 
 def by_name(tensors: Any, default_name: str) -> dict[Any, Any]:
     return tensors if isinstance(tensors, dict) else {default_name: tensors}
@@ -41,7 +39,9 @@ def wrap_and_check_input_tensors(tensors: Any, field_name: str, allow_int_keys: 
     return named
 
 
-class ServingInputReceiver(namedtuple("ServingInputReceiver", _SERVING_FIELDS)):  # type: ignore[misc]
+class ServingInputReceiver(
+    namedtuple("ServingInputReceiver", "features receiver_tensors receiver_tensors_alternatives")
+):
     """The model function gets a dict of features, even for one tensor."""
 
     def __new__(cls, features: Any, receiver_tensors: Any, receiver_tensors_alternatives: Any = None) -> Self:
@@ -59,7 +59,9 @@ class ServingInputReceiver(namedtuple("ServingInputReceiver", _SERVING_FIELDS)):
         return super().__new__(cls, features, receiver_tensors, alternatives)
 
 
-class TensorServingInputReceiver(namedtuple("TensorServingInputReceiver", _SERVING_FIELDS)):  # type: ignore[misc]
+class TensorServingInputReceiver(
+    namedtuple("TensorServingInputReceiver", "features receiver_tensors receiver_tensors_alternatives")
+):
     """The model function gets one bare tensor."""
 
     def __new__(cls, features: Any, receiver_tensors: Any, receiver_tensors_alternatives: Any = None) -> Self:

@@ -149,7 +149,7 @@ def _add_graph(
         saver.build()
         if spec.train_op is not None:
             builder._add_train_op(spec.train_op)
-        contents = {
+        contents: dict[str, Any] = {
             "tags": EXPORT_TAG_MAP[mode],
             "signature_def_map": signatures,
             "assets_collection": get_collection(GraphKeys.ASSET_FILEPATHS),

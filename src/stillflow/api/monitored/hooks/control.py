@@ -31,6 +31,8 @@ class StopAtStepHook(StepWatchingHook):
             self._last_step = self._read_step(session) + self._num_steps
 
     def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
+        if self._last_step is None:  # Loops written for 0.x do not call `after_create_session`.
+            self._last_step = self._read_step(run_context.session) + self._num_steps - 1
         if run_values.results + 1 >= self._last_step and self._read_step(run_context.session) >= self._last_step:
             run_context.request_stop()
 

@@ -22,8 +22,8 @@ def global_step_before_run(graph: Graph | None = None) -> Tensor | None:
     if cached := graph.get_collection(GLOBAL_STEP_READ_KEY):
         return cached[0]
     step = get_global_step(graph)
-    if step is None:
-        return None
+    if step is None or graph.finalized:  # The variable will do, since hooks check their guess before they act.
+        return step
     with graph.as_default(), graph.name_scope(None), graph.name_scope(f"{step.op.name}/"):
         snapshot = step.read_value() if isinstance(step, Variable) else raw.Identity(step)
     graph.add_to_collection(GLOBAL_STEP_READ_KEY, snapshot)
