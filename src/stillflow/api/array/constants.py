@@ -122,9 +122,9 @@ def one_hot(
 ) -> Tensor:
     """An index outside `range(depth)` gives a row of `off_value`."""
     with name_scope(name, "one_hot", [indices, depth, on_value, off_value]) as scope:
-        given = next((value for value in (on_value, off_value) if value is not None), 1.0)
+        given = next((value for value in (on_value, off_value) if value is not None), None)
         if dtype is None:
-            dtype = convert_to_tensor(given).dtype
+            dtype = dtypes.float32 if given is None else convert_to_tensor(given).dtype
         on, off = (
             value if is_tensor(value) else convert_to_tensor(default if value is None else value, dtype, key)
             for key, value, default in (("on_value", on_value, True), ("off_value", off_value, False))

@@ -29,11 +29,11 @@ def _uniform(floats: Draw, integers: Draw, shape: Any, minval: Any, maxval: Any,
     maxval = 1 if maxval is None else maxval
     is_unit = all(isinstance(bound, int | float) for bound in (minval, maxval)) and (minval, maxval) == (0, 1)
     shape = _shape_tensor(shape)
+    if is_unit and not dtype.is_integer:  # Dropout draws these on every step, and scaling costs as much as drawing.
+        return raw.Identity(floats(shape, dtype=dtype), name=scope)
     low, high = convert_to_tensor(minval, dtype, "min"), convert_to_tensor(maxval, dtype, "max")
     if dtype.is_integer:
         return integers(shape, minval=low, maxval=high, name=scope)
-    if is_unit:  # Dropout draws these on every step, and scaling would cost as much as drawing.
-        return raw.Identity(floats(shape, dtype=dtype), name=scope)
     return raw.Add(floats(shape, dtype=dtype) * (high - low), low, name=scope)
 
 
