@@ -1,5 +1,6 @@
 """The switches between TensorFlow 1 and 2 behaviour. stillflow is always on the side of 1."""
 
+import contextlib
 from typing import Any, NoReturn
 
 from stillflow.graph.errors import NotInStillflowError
@@ -7,6 +8,10 @@ from stillflow.graph.errors import NotInStillflowError
 
 def executing_eagerly() -> bool:
     return False
+
+
+def graph_mode() -> contextlib.nullcontext[None]:
+    return contextlib.nullcontext()
 
 
 def keep_v1_behavior() -> None:

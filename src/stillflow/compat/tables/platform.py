@@ -15,10 +15,11 @@ ROWS = [
     Alias("flags", into="app.flags python.platform.flags python.platform.app.flags"),
     Row(
         "api.platform.logs",
-        into="logging python.platform.tf_logging",
+        into="python.platform.tf_logging",
         names="""DEBUG INFO WARN ERROR FATAL debug info warn=warning warning error fatal log vlog=log log_if
         log_every_n log_first_n flush get_verbosity set_verbosity TaskLevelStatusMessage=error""",
     ),
+    Alias("python.platform.tf_logging", into="logging"),
     Row("api.platform.logs", into="tf python.platform.tf_logging", names="get_logger"),
     Row("api.platform.logs", into="python.platform.tf_logging", names="google2_log_prefix"),
     Row(

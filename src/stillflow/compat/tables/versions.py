@@ -22,6 +22,7 @@ ROWS = [
         names="COMPILER_VERSION GRAPH_DEF_VERSION_MIN_CONSUMER GRAPH_DEF_VERSION_MIN_PRODUCER",
     ),
     Row("api.platform.modes", into="tf python.eager.context", names="executing_eagerly"),
+    Row("api.platform.modes", into="python.eager.context", names="graph_mode"),
     Row(
         "api.platform.modes",
         into="tf python.framework.ops",
