@@ -49,7 +49,8 @@ def _create(primary: Any, initial: Any, shape: Any, dtype: Any, name: str, coloc
     slot = _new_variable(primary, initial, shape, dtype, f"{primary.op.name}/{name}", colocate, is_known)
     info = getattr(primary, "_save_slice_info", None)
     if info is not None and slot.shape.is_compatible_with(info.var_shape):
-        own_name = slot.op.name.rpartition(f"{primary.op.name}/")[2]
+        # Cut by length, as in TensorFlow: inside a variable scope its checkpoints have keys such as `w/t_0/Adagrad`.
+        own_name = slot.op.name[len(primary.op.name) + 1 :]
         full_name = f"{info.full_name}/{own_name}"
         slot._set_save_slice_info(Variable.SaveSliceInfo(full_name, info.full_shape, info.var_offset, info.var_shape))
     return slot
