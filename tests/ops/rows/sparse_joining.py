@@ -1,7 +1,7 @@
 import numpy as np
 import tensorflow as tf
 from tensorflow.contrib.layers.python.ops.sparse_feature_cross_op import sparse_feature_cross
-from tensorflow.python.ops import sparse_ops
+from tensorflow.python.ops import math_ops, sparse_ops
 
 from tests.ops.cases import Case, floats
 from tests.ops.rows.sparse import CUBE, EMPTY, ORDERED, OTHER, SHAPE, long, of_sparse
@@ -73,6 +73,7 @@ CASES = [
     Case("reduce all", reductions(), *GAPS, order=0),
     Case("softmax", of_sparse(tf.sparse_softmax), *GAPS),
     Case("extremes", of_two(lambda *x: [tf.sparse_maximum(*x), tf.sparse_minimum(*x)]), *ORDERED, *OTHER, order=0),
+    Case("bucketize", lambda x: math_ops._bucketize(x, [-1, 0.5]), [[-3, -1.0], [0.5, 0]], order=0),
     Case("indicator", of_sparse(lambda x: tf.sparse_to_indicator(x, 4)), *IDS),
     Case("merge", of_two(lambda ids, x: tf.sparse_merge(ids, x, 5)), *IDS, IDS[0], floats(3), IDS[2]),
     Case("merge a list", of_two(lambda ids, x: tf.sparse.merge([ids, ids], x, [4, 5])), *IDS, *WORDS),

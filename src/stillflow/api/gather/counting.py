@@ -8,6 +8,10 @@ from stillflow.graph.scopes import name_scope
 from stillflow.ops import Tensor, raw
 
 
+def bucketize(input: Any, boundaries: Any, name: str | None = None) -> Tensor:
+    return raw.Bucketize(input, boundaries=boundaries, name=name)
+
+
 def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Any:
     """`y`, the distinct elements in order of first appearance, and `idx`, where each of `x` is among them."""
     return raw.Unique(x, out_idx=out_idx, name=name)

@@ -1,5 +1,7 @@
 """Ops that find the distinct elements of a tensor, or count them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from stillflow.graph.dtypes import INDEX, float32, float64, int32
@@ -82,3 +84,18 @@ class HistogramFixedWidth(Op):
         offsets = (np.clip(values.ravel(), low, high) - low).astype(np.float64)
         bins = np.minimum(offsets / (float(high - low) / nbins), nbins - 1)
         return np.bincount(bins.astype(np.intp), minlength=nbins).astype(self.dtype.numpy)
+
+
+@op("input: T", "output: int32", T=_COUNTABLE, differentiable=False, on="numpy", fresh=True)
+class Bucketize(Op):
+    """A boundary belongs to the bucket above it."""
+
+    boundaries: Sequence[float]
+
+    def shape_rule(self, input: Spec) -> Shape:
+        return input.shape
+
+    def kernel(self, xp: Namespace, input: Array) -> Array:
+        if list(self.boundaries) != sorted(self.boundaries):
+            raise invalid("Expected sorted boundaries")
+        return np.searchsorted(self.boundaries, input, "right").astype(np.int32)

@@ -21,6 +21,10 @@ def _all_lines(path: str) -> Iterator[bytes]:
                 yield line.removesuffix(b"\n").removesuffix(b"\r")
 
 
+def count_lines(path: str) -> int:
+    return sum(1 for _ in _all_lines(path))
+
+
 def read_lines(path: str, count: int = -1) -> list[bytes]:
     """The first `count` lines, or all if it is negative."""
     lines = list(itertools.islice(_all_lines(path), None if count < 0 else count))

@@ -9,7 +9,6 @@ from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, 
 from stillflow.ops.gradient_helpers import zeros_for_missing
 from stillflow.ops.sparse.parts import check_parts, distinct, indices_shape, parts_shapes
 
-
 _PAIR = "a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T, b_shape: int64"
 
 
