@@ -29,8 +29,8 @@ def hashes_of_many(_):
 
 PATTERNS = r"""x* a* . (?s). a*? (?U)a+ ^ $ (?m)$ \b l\B \A.|.\z \d+ \s \w+ \W [^\w\s] [\D] [a-c-e] []x[] [^]a] [\d-z]
 [[:punct:]] [[:^alpha:]] [[:upper:][:digit:]] \pL+ \p{Lu} \PL \p{^Ll} [\p{N}\pP] (?i)\x{e9} l(?i)L|w (?i:h)E a{2}
-a{,2} \{1} \Q.$^\E \x41|\154 (?P<name>a)|b (|a) [\-\]\\] \n (?i)[^h]""".split()
-BAD_PATTERNS = r"(?=a) (a)\1 a** a++ [a (a a) \Z [z-a] a{1001} \ (?<n>a) *a".split()
+a{,2} \{1} \Q.$^\E \x41|\154 (?P<name>a)|b (|a) [\-\]\\] \n (?i)[^h]"""
+BAD_PATTERNS = r"(?=a) (a)\1 a** a++ [a (a a) \Z [z-a] a{1001} \ (?<n>a) *a"
 
 CASES = [
     row("hashes", hashes, EVERY_LENGTH),
@@ -74,7 +74,7 @@ CASES = [
     *[row("from base64 " + text, tf.decode_base64, text) for text in ("Y", "YQ=", "+/AA")],
     *[
         Case("replace " + pattern, lambda x, p=pattern: tf.regex_replace(x, p, r"<\0>"), SAMPLE, modes=("rank",))
-        for pattern in PATTERNS + BAD_PATTERNS
+        for pattern in PATTERNS.split() + BAD_PATTERNS.split()
     ],
     row("replace once", lambda *x: tf.regex_replace(*x, replace_global=False), LINES, r"(\w)at(x)?", r"\2\1\\"),
     row("replace around bad bytes", lambda x: tf.strings.regex_replace(x, ".", "-"), [b"a\xffb"]),

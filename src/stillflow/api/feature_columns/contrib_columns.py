@@ -229,7 +229,10 @@ def shared_embedding_columns(
     names = sorted(column.name for column in sparse_id_columns)
     names[3:] = [f"plus_{len(names) - 3}_others"] if names[3:] else []
     name = shared_embedding_name or "_".join([*names, "shared_embedding"] if names[1:] else []) or None
-    shared = {"shared_embedding_name": name, "shared_embedding_collection_name": name and _collection_of(name)}
+    shared: dict[str, Any] = {
+        "shared_embedding_name": name,
+        "shared_embedding_collection_name": name and _collection_of(name),
+    }
     options = combiner, initializer, ckpt_to_load_from, tensor_name_in_ckpt, max_norm, trainable
     return tuple(replace(embedding_column(column, dimension, *options), **shared) for column in sparse_id_columns)
 

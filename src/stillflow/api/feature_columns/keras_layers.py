@@ -36,7 +36,7 @@ class _FeaturesLayer(Layer):
 class DenseFeatures(_FeaturesLayer):
     column_kind = DenseColumn
 
-    def call(self, features: Any, cols_to_output_tensors: dict[Any, Any] | None = None) -> Tensor:  # type: ignore[override]
+    def call(self, features: Any, cols_to_output_tensors: dict[Any, Any] | None = None) -> Tensor:
         builder, parts = self._builder(features), {}
         for column in self._feature_columns:
             table = self._tables.get(column.name)
@@ -50,7 +50,7 @@ class DenseFeatures(_FeaturesLayer):
 class SequenceFeatures(_FeaturesLayer):
     column_kind = SequenceDenseColumn
 
-    def call(self, features: Any) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+    def call(self, features: Any) -> tuple[Tensor, Tensor]:
         builder, pairs = self._builder(features), {}
         for column in self._feature_columns:
             if (table := self._tables.get(column.name)) is None:

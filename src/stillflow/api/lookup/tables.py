@@ -6,9 +6,8 @@ from typing import Any
 from stillflow.api.lookup.initializers import KeyAndValueTypes
 from stillflow.api.math.sparse_values import on_values
 from stillflow.api.saving.saveables import SaveableObject, SaveSpec
-from stillflow.graph.conversion import convert_to_tensor
+from stillflow.graph.conversion import convert_to_tensor, is_tensor
 from stillflow.graph.keys import GraphKeys
-from stillflow.graph.operand import Operand
 from stillflow.graph.scopes import add_to_collection, init_scope, name_scope
 from stillflow.ops import Operation, Tensor, raw
 
@@ -36,7 +35,7 @@ class LookupInterface(KeyAndValueTypes):
         raise NotImplementedError
 
     def _as_keys(self, keys: Any) -> Tensor:
-        if isinstance(keys, Operand) and keys.dtype.base_dtype is not self.key_dtype:
+        if is_tensor(keys) and keys.dtype.base_dtype is not self.key_dtype:
             raise TypeError(f"Signature mismatch. Keys must be dtype {self.key_dtype}, got {keys.dtype}.")
         return convert_to_tensor(keys, self.key_dtype, "keys")
 

@@ -53,7 +53,7 @@ class CTCGreedyDecoder(Op):
 
 
 class _Prefix:
-    """A sequence of labels, with the log probabilities of its paths that end in a blank, in its label, and in either."""
+    """Some labels, with the log probabilities of their paths that end in a blank, in the last label, or in either."""
 
     __slots__ = ("blank", "children", "in_beam", "label", "nonblank", "parent", "total")
 

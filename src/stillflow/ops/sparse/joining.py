@@ -18,7 +18,8 @@ class SparseConcat(Op):
     concat_dim: int
 
     def shape_rule(self, indices: list[Spec], values: list[Spec], shapes: list[Spec]) -> list[Shape]:
-        counts, rank = [], None
+        counts: list[int | None] = []
+        rank = None
         for parts in zip(indices, values, shapes):
             count, own_rank = indices_shape(*parts)
             counts, rank = [*counts, count], merge_dims(rank, own_rank)

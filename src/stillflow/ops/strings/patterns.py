@@ -44,7 +44,8 @@ def _replace(input: Array, pattern: bytes, rewrite: bytes, everywhere: bool) -> 
 
     def replace_all(text: str) -> str:
         # Unlike `re.sub`, RE2 takes no empty match where another ended, and no second match where an empty one is.
-        parts, copied, position = [], 0, 0
+        parts: list[str] = []
+        copied = position = 0
         while position <= len(text) and (match := compiled.search(text, position)):
             start, end = match.span()
             if end > copied or not parts:
