@@ -14,6 +14,8 @@ from stillflow.backends.native.instructions import Buffer, Compound, Instruction
 from stillflow.backends.native.sizes import Int, exact_quotient, example, same
 
 _MOST_STATEMENTS = 64
+_MOST_SIBLING_STATEMENTS = 24
+_MOST_STREAMS = 20  # arrays that a nest reads and does not write; each takes a register and a part of the cache
 _MOST_WAITING = 12  # More would keep inputs alive, and out of the cache, for longer than it pays.
 _SHORTEST_ROW = 8  # A shorter innermost axis leaves the vector unit idle.
 
@@ -46,7 +48,9 @@ def fused(block: list[Instruction]) -> list[Instruction]:
 
 def _share_an_array(first: Nest, second: Nest) -> bool:
     common = first.reads & second.reads
-    return any(isinstance(place, Buffer) and place.kind is Kind.TEMPORARY for place in common)
+    return any(isinstance(place, Buffer) and place.kind is Kind.TEMPORARY for place in common) and (
+        len(first.statements) + len(second.statements) <= _MOST_SIBLING_STATEMENTS
+    )
 
 
 def with_views(statements: list[Statement], change: Callable[[View], View]) -> list[Statement]:
@@ -76,6 +80,9 @@ def on_axes(nest: Nest, shape: Sequence[Int], axes: Sequence[int]) -> Nest:
 
 def _join(first: Nest, second: Nest) -> Nest | None:
     if len(first.statements) + len(second.statements) > _MOST_STATEMENTS:
+        return None
+    read = (first.reads | second.reads) - first.writes - second.writes
+    if sum(isinstance(place, Buffer) and place.kind is not Kind.CONSTANT for place in read) > _MOST_STREAMS:
         return None
     common = _common_shape(first.shape, second.shape)
     if common is None:

@@ -48,13 +48,16 @@ class View:
     room: Int  # how many elements the buffer must have
     part: int | None = None  # views with different parts of a buffer never meet
     index: View | None = None  # holds an int64 for each element, which is added to its address
+    _key: Hashable = field(default=None, init=False)
 
     def moved(self, offset: Int, strides: Iterable[Int]) -> View:
         return View(self.buffer, offset, tuple(strides), self.room, self.part)
 
     @property
     def key(self) -> Hashable:
-        return self.buffer, key(self.offset), tuple(map(key, self.strides)), self.index and self.index.key
+        if self._key is None:
+            self._key = self.buffer, key(self.offset), tuple(map(key, self.strides)), self.index and self.index.key
+        return self._key
 
     def with_index(self) -> tuple[View, ...]:
         return (self,) if self.index is None else (self, self.index)

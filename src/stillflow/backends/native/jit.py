@@ -21,7 +21,7 @@ def _machine() -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(host().name, host().features, opt=2, reloc="pic", codemodel="small", jit=True)
+    return target.create_target_machine(host().name, host().features, opt=1, reloc="pic", codemodel="small", jit=True)
 
 
 _compiler = functools.cache(_machine)

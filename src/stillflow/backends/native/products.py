@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from stillflow.backends.native.namespace import RecordingNamespace
 
 _FEWEST_TILED = 1024  # multiplications in one matrix
+_SHORTEST_TILED_ROW = 32
 _LEAST_WORK_OF_A_PART = 1 << 17
+_FEWEST_ROWS_OF_WORK = 4  # With fewer, the time goes to reading b.
 _MOST_TILE_ROWS = 8
-_LONGEST_UNPACKED_ROW = 256  # bytes; with longer rows, a panel is scattered over too few sets of the cache
+_LONGEST_UNPACKED_ROW = 128  # bytes; with longer rows, a panel is scattered over too few sets of the cache
 _FEWEST_ROWS_THAT_REPAY_PACKING = 12
 
 
@@ -28,7 +30,9 @@ def contract(xp: RecordingNamespace, a: Traced, b: Traced, batch_axes: int, dept
     if a.shape[-depth_axes:] != depth:
         raise ValueError("The inner sizes differ")
     extents = [layout.count(rows), layout.count(depth), columns]
-    is_thin = any(same(size, 1) for size in extents) or example(layout.count(extents)) < _FEWEST_TILED
+    # A single row gains from tiles only if it is long, and if b's rows need no packing.
+    is_long_row = same(b.view.strides[-1], 1) and isinstance(columns, int) and columns >= _SHORTEST_TILED_ROW
+    is_thin = any(same(size, 1) for size in extents[is_long_row:]) or example(layout.count(extents)) < _FEWEST_TILED
     if is_thin or a.dtype.kind != "f":
         spread = b[(*[slice(None)] * batch_axes, *[None] * len(rows))]
         return xp.sum_of_products(a[..., None], spread, tuple(range(a.ndim - depth_axes, a.ndim)))
@@ -83,9 +87,10 @@ def _tile(rows: Int, columns: Int, itemsize: int) -> tuple[int, int]:
     """The most totals that fit in registers, beside a row of b and an element of a."""
     lanes, registers = host().lanes(itemsize), host().registers
     usual, widest = (2, 3) if registers == 16 else (4, 4)
+    widest = 8 if same(rows, 1) else widest
     needed = -(-example(columns) // lanes)
     vectors = needed if needed <= widest else widest if example(rows) <= 4 else usual
-    height = min((registers - vectors - 1) // vectors, _MOST_TILE_ROWS)
+    height = min(max((registers - vectors - 1) // vectors, 1), _MOST_TILE_ROWS)
     return (height if isinstance(rows, Size) else min(height, rows)), vectors * lanes
 
 
@@ -122,7 +127,7 @@ def _pack(xp: RecordingNamespace, b: Traced, batch_axes: int, width: int) -> Vie
 
 def _sharing(cores: int, batch: int, rows: int, depth: int, columns: int, outer_depth: Int) -> tuple[int, str]:
     """How many threads share a product, and what they divide."""
-    parts = max(min(cores, batch * rows * depth * columns // _LEAST_WORK_OF_A_PART), 1)
+    parts = max(min(cores, batch * max(rows, _FEWEST_ROWS_OF_WORK) * depth * columns // _LEAST_WORK_OF_A_PART), 1)
     if parts == 1 or batch >= 2 * parts:
         return parts, "batch"
     if depth >= 8 * parts * max(rows, columns) and example(outer_depth) >= 2 * parts:

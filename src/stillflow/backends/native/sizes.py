@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 _numbers = itertools.count()
+_NO_SYMBOLS: frozenset[Symbol] = frozenset()
 
 # What polynomials cannot express. Each gives an int, with 1 for true.
 FUNCTIONS: dict[str, Callable[[int, int], int]] = {
@@ -200,11 +201,17 @@ def key(x: Int) -> Hashable:
 
 def same(a: Int, b: Int) -> bool:
     """Whether two sizes are equal in every run. Unlike `==`, this records no guard."""
-    return key(a) == key(b)
+    if type(a) is Size:
+        return type(b) is Size and a.key == b.key
+    return type(b) is not Size and a == b  # type: ignore[return-value]
 
 
 def symbols_of(sizes: Iterable[Int]) -> frozenset[Symbol]:
-    return frozenset().union(*[size.symbols for size in sizes if isinstance(size, Size)])
+    found = _NO_SYMBOLS
+    for size in sizes:
+        if type(size) is Size:
+            found = found | size.symbols if found else size.symbols
+    return found
 
 
 def require(condition: Int) -> None:

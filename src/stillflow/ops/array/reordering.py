@@ -82,6 +82,17 @@ class ReverseSequence(Op):
         sources = np.where(steps < lengths, lengths - 1 - steps, steps)
         return np.moveaxis(sequences[np.arange(count)[:, None], sources], (0, 1), axes)
 
+    def native_kernel(self, xp: Namespace, input: Array, seq_lengths: Array) -> Array:
+        axes = _distinct_axes([self.batch_dim, self.seq_dim], input.ndim)
+        order = [*axes, *(axis for axis in range(input.ndim) if axis not in axes)]
+        sequences = input.transpose(order)
+        count, longest = sequences.shape[:2]
+        if seq_lengths.shape != (count,) or ((seq_lengths < 0) | (seq_lengths > longest)).any():
+            raise invalid("The lengths do not fit")
+        steps, lengths = xp.arange(longest), seq_lengths[:, None]
+        turned = sequences[xp.arange(count)[:, None], xp.where(steps < lengths, lengths - 1 - steps, steps)]
+        return turned.transpose(np.argsort(order).tolist())
+
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         return raw.ReverseSequence(dy, node.inputs[1], seq_dim=self.seq_dim, batch_dim=self.batch_dim)
 

@@ -9,6 +9,7 @@ from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.shapes import Dim
 from stillflow.ops import Array, DType, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gradient_helpers import zeros_for_missing
+from stillflow.ops.linalg import elimination
 from stillflow.ops.linalg.matrices import (
     LAPACK,
     adjoint,
@@ -46,6 +47,9 @@ class Cholesky(Op):
     def kernel(self, xp: Namespace, input: Array) -> Array:
         with failing_as("Cholesky decomposition was not successful. The input might not be valid."):
             return np.linalg.cholesky(square_matrices(input)).astype(input.dtype, copy=False)
+
+    def native_kernel(self, xp: Namespace, input: Array) -> Array:
+        return elimination.cholesky(xp, input)
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         factor = node.outputs[0]

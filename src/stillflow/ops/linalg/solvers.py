@@ -6,6 +6,7 @@ from stillflow.graph.dtypes import float64
 from stillflow.graph.shapes import merge_dims
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gradient_helpers import conjugate, zeros_for_missing
+from stillflow.ops.linalg import elimination
 from stillflow.ops.linalg.matrices import (
     LAPACK,
     adjoint,
@@ -43,6 +44,9 @@ class MatrixInverse(Op):
         with failing_as("Input is not invertible."):
             inverse = np.linalg.inv(_without_nan(adjoint_array(matrix) if self.adjoint else matrix))
         return inverse.astype(input.dtype, copy=False)
+
+    def native_kernel(self, xp: Namespace, input: Array) -> Array:
+        return elimination.invert(xp, input.swapaxes(-1, -2) if self.adjoint else input)
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         inverse, flip = node.outputs[0], not self.adjoint
@@ -104,6 +108,9 @@ class MatrixSolve(Op):
         with failing_as(_SINGULAR):
             return self._solve(adjoint_array(a) if self.adjoint else a, b).astype(rhs.dtype, copy=False)
 
+    def native_kernel(self, xp: Namespace, matrix: Array, rhs: Array) -> Array:
+        return elimination.solve(xp, matrix.swapaxes(-1, -2) if self.adjoint else matrix, rhs)
+
     def _solve(self, a: Array, b: Array) -> Array:
         return np.linalg.solve(_without_nan(a), b)
 
@@ -135,6 +142,11 @@ class MatrixTriangularSolve(MatrixSolve):
     def grad(self, node: Operation, dy: Tensor) -> tuple[Tensor, Tensor]:
         drhs = raw.MatrixTriangularSolve(node.inputs[0], dy, lower=self.lower, adjoint=not self.adjoint)
         return raw.MatrixBandPart(self._gradients(node, drhs)[0], *((-1, 0) if self.lower else (0, -1))), drhs
+
+    def native_kernel(self, xp: Namespace, matrix: Array, rhs: Array) -> Array:
+        return elimination.solve_triangular(
+            xp, matrix.swapaxes(-1, -2) if self.adjoint else matrix, rhs, self.lower != self.adjoint
+        )
 
 
 @op("matrix: T, rhs: T, l2_regularizer: float64", "output: T", static="l2_regularizer", **LAPACK)

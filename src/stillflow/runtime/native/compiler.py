@@ -46,6 +46,8 @@ def compile_plan(
         raise Refused("too many of its arrays have elements of changing shapes")
     must_pay = settings.native == "auto"
     left = sum(reason is not None for reason in tracer.reasons.values())
+    if left == len(tracer.reasons):
+        raise Refused("none of its ops can be compiled")
     if must_pay and left * _CALLS_THAT_A_STOP_COSTS > len(tracer.reasons) - left and planned_seconds < 2e-5 * left:
         raise Refused("most of its ops run in Python")
 

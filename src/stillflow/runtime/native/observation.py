@@ -136,6 +136,8 @@ class Observer:
 
 
 def _seconds(rule: Op, arguments: Sequence[Any], outputs: Sequence[Any]) -> float:
+    if rule.traits.on == "numpy":
+        return SECONDS_FOR_A_CALL
     arrays = arguments if rule.traits.updates else outputs if rule.traits.fresh else ()
     size = sum(each.nbytes for each in arrays if type(each) is np.ndarray)
     if type(rule).work is not Op.work:

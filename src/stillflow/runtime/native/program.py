@@ -197,10 +197,14 @@ def _commit(frame: _Frame, commit: Commit) -> None:
         variable.cell.lock.acquire()
         frame.locked.append(variable.cell)
     frame.saved += [(cell, cell.value if cell.is_initialized else None) for cell in commit.undone]
-    for variable in commit.written:
+    _take_for_writing(frame, commit.written)
+
+
+def _take_for_writing(frame: _Frame, variables: Sequence[Variable]) -> None:
+    for variable in variables:
         if variable.array is not None:
             variable.cell.writable()
-    _borrow_again(frame, commit.written)
+    _borrow_again(frame, variables)
 
 
 def _borrow_again(frame: _Frame, variables: Sequence[Variable]) -> None:
@@ -232,6 +236,7 @@ def _python_step(action: InPython, ended: list[int], variables: Sequence[Variabl
     targets = [(buffer.slot, None if buffer.dtype == object else buffer.dtype) for buffer in action.outputs]
     # What another thread wrote before it ended a wait must be seen.
     changed = variables if isinstance(step, Call) and step.rule.traits.waits else action.written
+    maybe_kept = [] if keeps_no_input else [each for each in variables if each.cell in step.reads]
     journaled: Any = step if is_journaled(step) else None
 
     def handle(frame: _Frame) -> None:
@@ -249,6 +254,8 @@ def _python_step(action: InPython, ended: list[int], variables: Sequence[Variabl
             frame.journal_bytes += 200 + sum([getattr(output, "nbytes", 0) for output in outputs])
             if frame.journal_bytes > _MOST_JOURNAL_BYTES:
                 raise _GiveUp
+        if maybe_kept and frame.locked:  # Later writes must leave alone what the kernel has kept of a variable.
+            _take_for_writing(frame, [each for each in maybe_kept if each.cell in frame.locked])
         if changed:
             _borrow_again(frame, changed)
 

@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 _FIRST_OBSERVED_RUN = 3
 _MOST_STEPS = 40_000
 _MOST_COMPILATIONS = 8
-# A plan is compiled when its planned runs have taken about half the time that compiling will.
-_SECONDS_BEFORE_ANY_PLAN = 0.1
-_SECONDS_BEFORE_EACH_STEP = 1.5e-4
+# A plan is compiled when its planned runs have taken about as long as compiling will, by estimates that are both low.
+_SECONDS_BEFORE_ANY_PLAN = 0.3
+_SECONDS_BEFORE_EACH_STEP = 1e-4
 
 _compiling = threading.RLock()
 
@@ -116,7 +116,7 @@ class Tiers:
 
     def _consider_compiling(self, seconds: float) -> None:
         self._next_observed = math.ceil(self._price * 1.5**self._compilations / seconds) if seconds else math.inf
-        if self._planned_runs >= self._next_observed or self._work[3].native == "always":
+        if self.refusal is None and (self._planned_runs >= self._next_observed or self._work[3].native == "always"):
             self._compile(seconds)
 
     def _compile(self, seconds: float) -> None:
@@ -129,7 +129,7 @@ class Tiers:
                 return
             programs = [program for program in self.programs if program not in self._outdated]
             try:
-                if self._compilations == _MOST_COMPILATIONS:
+                if self._compilations >= _MOST_COMPILATIONS:
                     raise Refused("its shapes or branches keep changing")
                 distrusted = {step for step in self._failures if step is not None}
                 seen = self._observation.frozen()

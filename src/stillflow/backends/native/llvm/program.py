@@ -13,6 +13,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from stillflow.backends.native import layout
+from stillflow.backends.native.clock import counter
 from stillflow.backends.native.instructions import (
     Assign,
     Branch,
@@ -34,7 +35,6 @@ from stillflow.backends.native.llvm import threads
 from stillflow.backends.native.llvm.code import Arguments, Code, Number, element_type
 from stillflow.backends.native.llvm.nests import NestKernel
 from stillflow.backends.native.llvm.products import ProductKernel
-from stillflow.backends.native.processor import host
 from stillflow.backends.native.sizes import Atom, Derived, Int, Size, Symbol, example, key
 
 OBJECTS, WORKERS, BUDGET, WANTED = range(4)  # the first cells: the list, the pool of threads, and two that `main` sets
@@ -199,7 +199,7 @@ class Module:
         if self.timers is None:
             yield
             return
-        code, clock = self._code, "llvm.readcyclecounter" if host().is_x86 else "llvm.readsteadycounter"
+        code, clock = self._code, counter()
         self.timers[instruction] = len(self.cells)
         self.cells.append(0)
         start = code.call("i64", clock)
