@@ -8,9 +8,11 @@ import pytest
 import tensorflow as tf
 
 from stillflow.graph.shapes import Shape
+from tests.gpus import fresh_tensors_checked, with_gpus
 from tests.ops import cases
-from tests.sessions import BACKENDS, fresh_outputs_checked, session_settings
+from tests.sessions import fresh_outputs_checked, session_settings
 
+NATIVE_DTYPES = ("float32", "float64", "int32", "int64", "uint8", "bool")
 TOLERANCES = {"float16": 1e-2, "float32": 2e-5, "complex64": 2e-5, "float64": 1e-9, "complex128": 1e-9}
 
 
@@ -83,9 +85,13 @@ def test_row(family, key):
         want = {"values": [np.asarray(value) for value in tf.nest.flatten(case.want(*case.arrays(dtype)))]}
     for mode in case.modes:
         check(case, dtype, mode, want)
-    for backend in BACKENDS:
-        with session_settings(optimize=False, backend=backend), fresh_outputs_checked():
-            check(case, dtype, case.modes[-1], want)
+    with session_settings(optimize=False, backend="numpy"), fresh_outputs_checked():
+        check(case, dtype, case.modes[-1], want)
+    with with_gpus(optimize=False, backend="torch"), fresh_tensors_checked():
+        check(case, dtype, case.modes[-1], want)
+    if dtype in NATIVE_DTYPES:
+        with session_settings(native="always"):
+            check(case, dtype, "rank" if "rank" in case.modes else case.modes[-1], want)
     if dtype == "float32" and case.order and any(each is not None for each in want.get("gradients", [case.want])):
         check_derivatives(case)
 

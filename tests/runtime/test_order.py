@@ -4,13 +4,18 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from tests.gpus import with_gpus
 from tests.sessions import session_settings
 
 
-@pytest.fixture(params=[True, False], ids=["optimized", "plain"])
+@pytest.fixture(params=["optimized", "plain", "gpu"])
 def run(request):
     """Initialises the variables made so far, once, and then runs."""
-    with session_settings(optimize=request.param), tf.Session() as session:
+    way = request.param
+    with (
+        with_gpus(backend="torch") if way == "gpu" else session_settings(optimize=way == "optimized"),
+        tf.Session() as session,
+    ):
         started = []
 
         def run(fetches, feeds=None):

@@ -1,13 +1,13 @@
-"""Seeded random graphs give the same results on NumPy and PyTorch, optimised and not."""
+"""Seeded random graphs give the same results on NumPy, on PyTorch and on a GPU, optimised and not."""
 
-import itertools
 import random
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.sessions import BACKENDS, session_settings
+from tests.gpus import with_gpus
+from tests.sessions import session_settings
 
 SHAPES = [(), (1,), (3,), (1, 3), (2, 1), (2, 3), (2, 3)]
 UNARY = [
@@ -92,8 +92,14 @@ def test_every_way_of_running_agrees(seed):
     loss = tf.add_n([tf.reduce_sum(tf.sin(output)) for output in outputs])
     gradients = [tf.convert_to_tensor(each) for each in tf.gradients(loss, sources, unconnected_gradients="zero")]
     results = []
-    for optimize, backend in itertools.product([False, True], BACKENDS):
-        with session_settings(optimize=optimize, backend=backend), tf.Session() as session:
+    ways = [
+        session_settings(optimize=False, backend="numpy"),
+        session_settings(backend="numpy"),
+        session_settings(backend="torch"),
+        with_gpus(optimize=seed % 4 > 0),
+    ]
+    for way in ways:
+        with way, tf.Session() as session:
             session.run(tf.global_variables_initializer())
             runs = [session.run([outputs, gradients], builder.feeds) for _ in range(2)]
             results.append(tf.nest.flatten([runs, session.run(builder.variables)]))

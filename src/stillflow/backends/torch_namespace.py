@@ -31,8 +31,8 @@ _NAMES = (
     "uint8",
     "bool",
 )
-_TORCH_DTYPES = {np.dtype(name): getattr(torch, name) for name in _NAMES}
-_NUMPY_DTYPES = {theirs: ours for ours, theirs in _TORCH_DTYPES.items()}
+TORCH_DTYPES = {np.dtype(name): getattr(torch, name) for name in _NAMES}
+_NUMPY_DTYPES = {theirs: ours for ours, theirs in TORCH_DTYPES.items()}
 
 
 def _taking_numbers(function: Callable[..., Array]) -> Callable[..., Array]:
@@ -90,7 +90,7 @@ def dtype(x: Array) -> np.dtype[Any]:
 
 
 def astype(x: Array, dtype: Any) -> Array:
-    return x.to(_TORCH_DTYPES[np.dtype(dtype)])
+    return x.to(TORCH_DTYPES[np.dtype(dtype)])
 
 
 def copy(x: Array) -> Array:
@@ -98,7 +98,7 @@ def copy(x: Array) -> Array:
 
 
 def full(shape: Sequence[int], value: Any, dtype: Any) -> Array:
-    return torch.empty(tuple(shape), dtype=_TORCH_DTYPES[np.dtype(dtype)]).fill_(value)
+    return torch.empty(tuple(shape), dtype=TORCH_DTYPES[np.dtype(dtype)]).fill_(value)
 
 
 def zeros(shape: Sequence[int], dtype: Any) -> Array:
@@ -110,7 +110,7 @@ def ones(shape: Sequence[int], dtype: Any) -> Array:
 
 
 def arange(*bounds: int, dtype: Any = np.int64) -> Array:
-    return torch.arange(*bounds, dtype=_TORCH_DTYPES[np.dtype(dtype)])
+    return torch.arange(*bounds, dtype=TORCH_DTYPES[np.dtype(dtype)])
 
 
 def softmax(x: Array) -> Array:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import dataclasses
 import functools
 import os
 import sys
@@ -35,6 +37,10 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         default=[],
         help="an installed package that also needs the libraries of its day; can be repeated",
     )
+    add("--device", choices=("auto", "cpu", "cuda"), help="auto, the default, puts heavy work on a GPU if there is one")
+    add("--native", choices=("auto", "off"), help="auto, the default, compiles what keeps running on the CPU")
+    add("--profile", action="store_true", help="at the end, print the time by op and by line, and what was compiled")
+    add("--trace", metavar="FILE", help="as --profile, and also write a Chrome trace")
     add("--allow-unsafe-loads", action="store_true", help="let np.load and yaml.load read files that can run code")
     add("-m", dest="is_module", action="store_true", help="run a module, found as `python -m` finds it")
     add(
@@ -54,6 +60,8 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         stillflow.install(options.tf)
     except ValueError as error:
         parser.error(f"--tf: {error}")
+    if options.device or options.native or options.profile or options.trace:
+        _change_settings(parser, options)
     root, python = _detect(parser, options, argv[0])
     old_code.activate([root], python=python, also=options.old_code, allow_unsafe_loads=options.allow_unsafe_loads)
     is_notebook = argv[0].endswith(".ipynb") and not options.is_module
@@ -71,6 +79,27 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         notebook.run(argv[0], argv[1:], python)
     else:
         launch.run_path(argv[0], argv[1:])
+
+
+def _change_settings(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    from stillflow.backends import gpus
+    from stillflow.runtime import settings
+
+    changes = {}
+    for name, variable in (("device", settings.DEVICE_VARIABLE), ("native", settings.NATIVE_VARIABLE)):
+        if choice := getattr(options, name):
+            changes[name] = os.environ[variable] = choice  # Child processes read the variable.
+    is_profiled = options.profile or options.trace is not None
+    settings.for_new_sessions = dataclasses.replace(settings.for_new_sessions, profile=is_profiled, **changes)
+    if options.device == "cuda" and not gpus.may_exist():  # Looking further would fix CUDA_VISIBLE_DEVICES.
+        parser.error("--device cuda: this machine has no NVIDIA driver")
+    if is_profiled:
+        from stillflow.cli import profile
+
+        trace_path = options.trace and os.path.abspath(options.trace)
+        if trace_path and (os.path.isdir(trace_path) or not os.access(os.path.dirname(trace_path), os.W_OK)):
+            parser.error(f"--trace: {options.trace} cannot be written")
+        atexit.register(profile.report, trace_path, os.getpid())
 
 
 def _detect(parser: argparse.ArgumentParser, options: argparse.Namespace, name: str) -> tuple[str, int]:

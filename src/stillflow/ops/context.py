@@ -27,6 +27,9 @@ class Context(Protocol):
     def own_resource(self, key: Hashable, create: Callable[[], Resource]) -> Resource:
         """Like `resource`, but a context that was set `apart` starts with none of these."""
 
+    def new_cell(self, name: str, shape: Shape) -> Cell:
+        """Storage for a variable, of the kind that the session's devices need."""
+
     def function(self, function: Function) -> Callable[[Sequence[Any]], list[Any]]:
         """Runs a graph function, from a value for each argument to one for each result."""
 
@@ -71,6 +74,10 @@ class Cell:
             return self.value is not None
         except FailedPreconditionError:
             return False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.value.shape
 
     def writable(self) -> np.ndarray:
         if self._references() > _UNSHARED:

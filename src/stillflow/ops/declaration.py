@@ -80,10 +80,14 @@ class Op:
 
     The native tier traces `kernel` if it is written against `xp`. Otherwise the class may define a `native_kernel`,
     with the same parameters, for the recording `xp`. There, sizes and static inputs may be symbols that act as ints.
+    Likewise, a kernel for NumPy gets copies on the host in a GPU's plan, unless the class defines a `gpu_kernel`.
     """
 
     signature: ClassVar[Signature]
     traits: ClassVar[Traits]
+    # In a GPU's plan, the kernel gets the GPU's `xp` and its inputs wherever they are, as one that only stores them can.
+    takes_any_array: ClassVar[bool] = False
+    reads_only_shapes: ClassVar[bool] = False
 
     if TYPE_CHECKING:
         # The attrs that are inferred from inputs, such as T and N.

@@ -63,7 +63,7 @@ class VariableV2(Op):
 
     def kernel(self, xp: Namespace, run: Context) -> Cell:
         name = self.shared_name or self.node_name
-        return run.resource(("variable", self.container, name, self.dtype), lambda: Cell(name, self.shape))
+        return run.resource(("variable", self.container, name, self.dtype), lambda: run.new_cell(name, self.shape))
 
 
 @op(outputs="ref: &dtype", once=True, context=True, on="numpy")
@@ -92,6 +92,9 @@ class ReadVariableOp(Op):
 
     native_kernel = kernel
 
+    def gpu_kernel(self, xp: Namespace, resource: Any) -> Array:
+        return resource.on(xp)
+
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         return dy
 
@@ -104,7 +107,7 @@ class VariableShape(Op):
         return Shape([variable_shape(input).rank])
 
     def kernel(self, xp: Namespace, input: Cell) -> Array:
-        return np.array(input.value.shape, self.out_type.numpy)
+        return np.array(input.shape, self.out_type.numpy)
 
     def native_kernel(self, xp: Namespace, input: Cell) -> Array:
         return xp.asarray(input.value.shape, self.out_type.numpy)
@@ -133,14 +136,21 @@ class Assign(Op):
         return ref.shape.merge(value.shape) if self.validate_shape else value.shape
 
     def kernel(self, xp: Namespace, ref: Cell, value: Array) -> None:
+        self._check_shape(ref, value)
+        ref.assign(value)
+
+    def gpu_kernel(self, xp: Namespace, ref: Any, value: Array) -> None:
+        self._check_shape(ref, value)
+        ref.assign_on(xp, value)
+
+    def _check_shape(self, ref: Cell, value: Array) -> None:
         if self.validate_shape:
-            expected = Shape(ref.value.shape) if ref.is_initialized else ref.declared_shape
+            expected = Shape(ref.shape) if ref.is_initialized else ref.declared_shape
             if not expected.is_compatible_with(Shape(value.shape)):
                 raise invalid(
                     f"Assign requires shapes of both tensors to match. lhs shape= {expected} "
                     f"rhs shape= {Shape(value.shape)}"
                 )
-        ref.assign(value)
 
     def native_kernel(self, xp: Namespace, ref: Cell, value: Array) -> None:
         ref.assign(value)  # There, it insists on the shape that the variable has.
@@ -155,6 +165,9 @@ class AssignVariableOp(Op):
         resource.assign(value)
 
     native_kernel = kernel
+
+    def gpu_kernel(self, xp: Namespace, resource: Any, value: Array) -> None:
+        resource.assign_on(xp, value)
 
 
 class _Increment(Op):

@@ -38,6 +38,7 @@ _SCALAR_OPERATORS: dict[Any, Function] = {
     np.greater: operator.gt,
     np.greater_equal: operator.ge,
 }
+_WRITABLE = operator.methodcaller("writable")
 
 
 class Dispatch(NamedTuple):
@@ -58,7 +59,7 @@ def dispatch(call: Call, settings: Settings, lifetimes: Lifetimes) -> Dispatch:
     fits_torch = traits.on != "numpy" and types <= _IN_TORCH
     if traits.on == "torch" or (fits_torch and settings.backend == "torch"):
         return Dispatch(_on_torch(call, lifetimes))
-    small = _on_numpy(call, dtypes.string in types)
+    small = on_numpy(call, dtypes.string in types)
     if traits.on != "size" or settings.backend == "numpy" or not fits_torch or not types & _WORTH_THREADS:
         return Dispatch(small)
     if type(call.rule).work is not Op.work:
@@ -90,14 +91,14 @@ def constant_arguments(call: Call) -> list[Any]:
     return constants
 
 
-def _on_numpy(call: Call, has_strings: bool) -> Function:
+def on_numpy(call: Call, has_strings: bool) -> Function:
     rule = call.rule
     function = rule.bind(numpy_namespace, constant_arguments(call)) or functools.partial(rule.kernel, numpy_namespace)
     if has_strings:
         function = _returning_arrays(rule, function)
     elif makes_scalar(call):
         function = _SCALAR_OPERATORS.get(function, function)
-    return _updating(rule, function)
+    return updating(rule, function)
 
 
 def _returning_arrays(rule: Op, function: Function) -> Function:
@@ -133,10 +134,10 @@ def _on_torch(call: Call, lifetimes: Lifetimes) -> Function:
         )
         return list(map(xp.to_numpy, results)) if returns_sequence else xp.to_numpy(results)
 
-    return _updating(rule, run)
+    return updating(rule, run)
 
 
-def _updating(rule: Op, function: Function) -> Function:
+def updating(rule: Op, function: Function, writable: Function = _WRITABLE) -> Function:
     """Gives an update the arrays of its variables, which are its first inputs, under the lock of the first."""
     count = len(rule.traits.updates.split())
     if not count:
@@ -144,6 +145,6 @@ def _updating(rule: Op, function: Function) -> Function:
 
     def update(*arguments: Any) -> Any:
         with arguments[0].lock:
-            return function(*[cell.writable() for cell in arguments[:count]], *arguments[count:])
+            return function(*map(writable, arguments[:count]), *arguments[count:])
 
     return update

@@ -9,20 +9,18 @@ from __future__ import annotations
 import contextvars
 import itertools
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stillflow.graph.guards import Guard
 from stillflow.graph.walks import reachable
-from stillflow.runtime.native.tiers import Tiers
+from stillflow.runtime.runners import PlanFunction, runner
 from stillflow.runtime.settings import Settings
 from stillflow.runtime.source import DEAD
 from stillflow.runtime.steps import Call, Choice, Repeat, Step, Use, Value
 
 if TYPE_CHECKING:
     from stillflow.runtime.state import Run
-
-PlanFunction = Callable[..., list[Any]]
 
 
 class _Piece(NamedTuple):
@@ -71,7 +69,7 @@ def parking_function(
         for step in group:
             after |= pieces_before[step]
         after = (after if is_urgent else -1) & (1 << at) - 1
-        pieces.append(_Piece(Tiers(group, inputs, given, settings), inputs, outputs, after, is_urgent))
+        pieces.append(_Piece(runner(group, inputs, given, settings), inputs, outputs, after, is_urgent))
     pieces.reverse()
     return lambda run, *values: _Progress(pieces, run, dict(zip(parameters, values))).finish()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -21,6 +22,7 @@ from stillflow.runtime.optimizer import mark_needed
 from stillflow.runtime.ordering import is_initializer, put_in_order
 from stillflow.runtime.parking import parking_function
 from stillflow.runtime.pruning import Pruned
+from stillflow.runtime.runners import runner
 from stillflow.runtime.settings import Settings
 from stillflow.runtime.source import FILENAME
 from stillflow.runtime.steps import Use, Value
@@ -51,19 +53,34 @@ class Plan:
             if op in lowered.step_of:
                 lowered.step_of[op].is_needed = True
         mark_needed(lowered.steps, [use.value for use in results])
-        if settings.backend == "auto" and any(map(is_initializer, lowered.steps)):
+        self.initializes = any(map(is_initializer, lowered.steps))
+        self.steps = put_in_order(lowered.steps)
+        self._lowered = lowered.steps, parameters, results
+        self.aliased_cells = [use.value.cell if use.is_alias else None for use in results]
+        self._bind(settings)
+
+    def _bind(self, settings: Settings) -> None:
+        all_steps, parameters, results = self._lowered
+        if settings.backend == "auto" and self.initializes:
             settings = dataclasses.replace(settings, backend="numpy")  # One run does not repay importing PyTorch.
         self._threads = settings.threads
-        work = put_in_order(lowered.steps), parameters, results, settings
-        parked = parking_function(lowered.steps, *work)
-        self.tiers = None if parked else Tiers(*work)
-        self._function: Any = parked or self.tiers
-        self.aliased_cells = [use.value.cell if use.is_alias else None for use in results]
+        work = self.steps, parameters, results, settings
+        self._function: Any = parking_function(all_steps, *work) or runner(*work)
+        self.tiers = self._function if isinstance(self._function, Tiers) else None
+
+    def with_settings(self, settings: Settings) -> Plan:
+        """The same steps, run in another way."""
+        twin = copy.copy(self)
+        twin._bind(settings)
+        return twin
 
     def __call__(self, run: Run, values: Sequence[Any]) -> list[Any]:
         tiers = self.tiers
-        if tiers and tiers.self_contained and run.deadline is None:
-            results = tiers.self_contained(run, values)
+        if tiers and (program := tiers.self_contained) and run.deadline is None:
+            try:
+                results = program(run, values)
+            except MemoryError:
+                results = None
             if type(results) is list:
                 return results
         claims = self._threads or not (tiers and tiers.is_numpy_only and not tiers.programs)
@@ -117,11 +134,11 @@ def _classify(error: Exception) -> tuple[type[errors.OpError], str]:
     message = str(error)
     if isinstance(error, errors.OpError):
         return type(error), message
-    if isinstance(error, MemoryError) or "can't allocate memory" in message:
+    if isinstance(error, MemoryError) or "can't allocate memory" in message or "CUDA out of memory" in message:
         return errors.ResourceExhaustedError, f"OOM: {message}"
     if isinstance(error, NotImplementedError):
         return errors.UnimplementedError, message
-    if isinstance(error, BAD_INPUT_ERRORS):
+    if isinstance(error, BAD_INPUT_ERRORS) and not message.startswith("CUDA error"):
         if match := _BROADCAST_FAILURE.match(message):
             message = f"Incompatible shapes: [{match[1]}] vs. [{match[2]}]"
         elif message.startswith("The size of tensor a"):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import itertools
 import warnings
+import weakref
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
@@ -19,9 +21,10 @@ from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_default_graph
 from stillflow.graph.stacks import defaults, pushed
 from stillflow.graph.tensor import Tensor
-from stillflow.runtime import settings
+from stillflow.runtime import devices, profiling, settings, step_stats
 from stillflow.runtime.feeds import Feeds
 from stillflow.runtime.fetches import Fetches, cache_key
+from stillflow.runtime.gpu.choice import CpuOrGpu
 from stillflow.runtime.partial_run import PartialRun
 from stillflow.runtime.plan import Plan
 from stillflow.runtime.rounds import Rounds
@@ -36,7 +39,7 @@ class _Prepared(NamedTuple):
     feeds: Feeds
     fed: frozenset[Tensor]
     fetches: Fetches
-    plan: Plan
+    plan: Plan | CpuOrGpu
 
 
 class Session:
@@ -58,6 +61,7 @@ class Session:
         keep_freed_memory()
         self._untimed_run = Run(self._state)
         self._prepared: dict[Hashable, _Prepared] = {}
+        self._traced_plans: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         self._partial_runs: dict[str, PartialRun] = {}
         self._seen_version = self._seen_rewirings = 0
         self._growth: Counter[origin.Line | None] | None = Counter()
@@ -82,8 +86,8 @@ class Session:
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
         """Computes the fetches, which may be nested, and returns their values in the same structure."""
         if feed_dict:
-            return self._execute(self._prepare(fetches, tuple(feed_dict)), feed_dict.values(), options)
-        return self._execute(self._prepare(fetches, ()), (), options)
+            return self._execute(self._prepare(fetches, tuple(feed_dict)), feed_dict.values(), options, run_metadata)
+        return self._execute(self._prepare(fetches, ()), (), options, run_metadata)
 
     def make_callable(
         self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
@@ -96,7 +100,7 @@ class Session:
         def call(*values: Any, options: Any = None, run_metadata: Any = None) -> Any:
             if len(values) != len(keys):
                 raise TypeError(f"The callable takes {len(keys)} feeds, but {len(values)} were given.")
-            return self._execute(self._prepare(fetches, keys), values, options)
+            return self._execute(self._prepare(fetches, keys), values, options, run_metadata)
 
         return call
 
@@ -133,11 +137,32 @@ class Session:
             del self._partial_runs[handle]
         return wanted.pack(results, frozenset(fed))
 
-    def _execute(self, prepared: _Prepared, values: Any, options: Any) -> Any:
+    def _execute(self, prepared: _Prepared, values: Any, options: Any, run_metadata: Any) -> Any:
         feeds, fed, fetches, plan = prepared
         timeout_ms = (options is not None and options.timeout_in_ms) or self._settings.timeout_ms
         run = Run(self._state, timeout_ms) if timeout_ms else self._untimed_run
+        if run_metadata is not None and options is not None and options.trace_level:
+            return fetches.pack(self._traced(plan, run, feeds.arrays(values), run_metadata), fed)
         return fetches.pack(plan(run, feeds.arrays(values)), fed)
+
+    def _traced(self, plan: Plan | CpuOrGpu, run: Run, values: list[Any], run_metadata: Any) -> list[Any]:
+        """Runs op by op, since compiled code has no start and end for each."""
+        if plan not in self._traced_plans:
+            self._traced_plans[plan] = plan.with_settings(
+                dataclasses.replace(self._settings, native="off", profile=True)
+            )
+        recording = profiling.Recording()
+        token = profiling.current.set(recording)
+        try:
+            results = self._traced_plans[plan](run, values)
+        finally:
+            profiling.current.reset(token)
+        run_metadata.ClearField("step_stats")
+        step_stats.fill(run_metadata.step_stats, recording.events)
+        return results
+
+    def list_devices(self) -> list[Any]:
+        return devices.described(self._settings, devices.SESSION_PREFIX)
 
     def _prepare(self, structure: Any, feed_keys: tuple[Any, ...]) -> _Prepared:
         graph = self._graph
@@ -149,7 +174,8 @@ class Session:
             self._check_usable()
             feeds, fetches = Feeds(graph, feed_keys), Fetches(graph, structure)
             plan = Plan(feeds.tensors, fetches.tensors, fetches.targets, self._untimed_run, self._settings)
-            prepared = _Prepared(feeds, frozenset(feeds.tensors), fetches, plan)
+            placed = CpuOrGpu(plan, feeds.tensors, self._settings) if self._state.may_have_gpu else plan
+            prepared = _Prepared(feeds, frozenset(feeds.tensors), fetches, placed)
             if len(self._prepared) >= _MOST_PLANS:
                 self._prepared = {}  # Those still in use come back at the price of planning them once more.
             self._prepared[key] = prepared

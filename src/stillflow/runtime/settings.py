@@ -16,14 +16,25 @@ class Settings:
     backend: Literal["auto", "numpy", "torch"] = "auto"
     # "auto" compiles plans that keep running. "always" compiles each before its first run, for testing the compiler.
     native: Literal["auto", "off", "always"] = "auto"
-    profile: bool = False  # compiled code counts the time of each kernel
+    # "auto" puts heavy plans on a GPU if there is one, and "cuda" puts all plans there.
+    device: Literal["auto", "cpu", "cuda"] = "cpu"
+    on_gpu: bool = False  # set for the plans that were put there
+    visible_gpus: str = ""  # a `visible_device_list`
+    most_gpus: int | None = None
+    cpu_count: int = 1  # of the CPU devices that are listed
+    profile: bool = False  # each kernel is timed
     threads: int = 0  # 0 means one for each core
     timeout_ms: int = 0  # 0 means none
 
     def with_config(self, config: Any) -> Settings:
         """These settings, changed as a `ConfigProto` asks."""
+        most_gpus = config.device_count.get("GPU")
         return dataclasses.replace(
             self,
+            device="cpu" if most_gpus is not None and most_gpus <= 0 else self.device,
+            visible_gpus=config.gpu_options.visible_device_list,
+            most_gpus=most_gpus,
+            cpu_count=config.device_count.get("CPU", 1),
             optimize=self.optimize and config.graph_options.optimizer_options.opt_level != _NO_OPTIMIZATIONS,
             threads=max(config.intra_op_parallelism_threads, 0),
             timeout_ms=max(config.operation_timeout_in_ms, 0),
@@ -31,13 +42,18 @@ class Settings:
 
 
 NATIVE_VARIABLE = "STILLFLOW_NATIVE"
+DEVICE_VARIABLE = "STILLFLOW_DEVICE"
+
+
+def _chosen(variable: str, *others: str) -> Any:
+    choice = os.environ.get(variable) or "auto"
+    if choice not in ("auto", *others):
+        raise ValueError(f"{variable} must be auto, {' or '.join(others)}, but it is {choice!r}")
+    return choice
 
 
 def _from_environment() -> Settings:
-    native: Any = os.environ.get(NATIVE_VARIABLE) or "auto"
-    if native not in ("auto", "off", "always"):
-        raise ValueError(f"{NATIVE_VARIABLE} must be auto, off or always, but it is {native!r}")
-    return Settings(native=native)
+    return Settings(native=_chosen(NATIVE_VARIABLE, "off", "always"), device=_chosen(DEVICE_VARIABLE, "cpu", "cuda"))
 
 
 for_new_sessions = _from_environment()

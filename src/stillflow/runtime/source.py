@@ -5,6 +5,7 @@ The source holds only names that are made here. All that comes from the program 
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -14,7 +15,8 @@ import numpy as np
 from stillflow.graph.errors import invalid
 from stillflow.graph.guards import Guard
 from stillflow.graph.operation import Operation
-from stillflow.runtime.dispatch import LARGE, dispatch, makes_scalar
+from stillflow.runtime import profiling
+from stillflow.runtime.dispatch import LARGE, Dispatch, dispatch, makes_scalar
 from stillflow.runtime.lifetimes import Lifetimes
 from stillflow.runtime.settings import Settings
 from stillflow.runtime.steps import Call, Choice, Read, Repeat, Step, Test, Use, Value
@@ -69,6 +71,7 @@ class Source:
         self._globals["node_of_line"] = self.node_of_line
         self._depth = 1
         self._node: Operation | None = None
+        self._receive(parameters)
         self._block(steps, Lifetimes(steps, {use.value for use in results}))
         self._node = None
         values = [f"{self._read(use)} if {self._holds(use.guard)} else DEAD" for use in results]
@@ -78,6 +81,9 @@ class Source:
         self._lines[1] = " " + " = ".join([*sorted(self._predicates - set(map(self._name, parameters))), "False"])
         exec(compile("\n".join(self._lines), FILENAME, "exec"), self._globals)
         self.function: Callable[..., list[Any]] = self._globals.pop("plan")
+
+    def _receive(self, values: Sequence[Value]) -> None:
+        """Where a plan for a GPU moves its parameters."""
 
     def _line(self, text: str) -> None:
         self._lines.append(" " * self._depth + text)
@@ -147,9 +153,9 @@ class Source:
         static = rule.traits.static.split()
         arguments = ["run"] * rule.traits.context
         for argument, uses in zip(rule.signature.inputs, rule.group_inputs(call.inputs)):
-            text = self._as_python if argument.name in static else self._as_scalar if makes_scalar(call) else self._read
+            text = self._as_python if argument.name in static else functools.partial(self._argument, call)
             arguments.append(f"[{', '.join(map(text, uses))}]" if argument.is_list else text(uses))
-        chosen = dispatch(call, self._settings, lifetimes)
+        chosen = self._dispatch(call, lifetimes)
         function = self._global(chosen.function)
         if chosen.for_large is not None:
             small = " and ".join(f"{self._read(call.inputs[position])}.size < {LARGE}" for position in chosen.sized)
@@ -162,6 +168,16 @@ class Source:
         if self._monitored:
             function, arguments = "monitor.call", [self._global(call), function, *arguments]
         self._line(f"{lock}{targets}{function}({', '.join(arguments)})")
+
+    def _dispatch(self, call: Call, lifetimes: Lifetimes) -> Dispatch:
+        chosen = dispatch(call, self._settings, lifetimes)
+        if not self._settings.profile:
+            return chosen
+        for_large = None if chosen.for_large is None else profiling.timed(call, chosen.for_large)
+        return chosen._replace(function=profiling.timed(call, chosen.function), for_large=for_large)
+
+    def _argument(self, call: Call, use: Use) -> str:
+        return self._as_scalar(use) if makes_scalar(call) else self._read(use)
 
     def _as_scalar(self, use: Use) -> str:
         constant = use.value.constant

@@ -14,8 +14,11 @@ from stillflow.graph.errors import CancelledError, DeadlineExceededError
 from stillflow.graph.functions import Function
 from stillflow.graph.graph import Graph
 from stillflow.graph.keys import GraphKeys
-from stillflow.ops.context import Resource
+from stillflow.graph.shapes import Shape
+from stillflow.ops.context import Cell, Resource
+from stillflow.runtime.devices import may_have_gpu
 from stillflow.runtime.functions import FunctionPlan
+from stillflow.runtime.gpu.cells import MirroredCell
 from stillflow.runtime.settings import Settings
 
 _POLL_SECONDS = 0.1
@@ -37,6 +40,7 @@ class State:
         self.settings, self.graph = settings, graph
         self.resources: dict[Hashable, Any] = {}
         self.closed = False
+        self.may_have_gpu = may_have_gpu(settings)
 
     def warn_if_never_filled(self, queue_name: str) -> None:
         runners = [each for each in self.graph.get_collection(GraphKeys.QUEUE_RUNNERS) if each.name == queue_name]
@@ -66,8 +70,12 @@ class Run:
         own = self._own
         return own[key] if key in own else own.setdefault(key, create())
 
+    def new_cell(self, name: str, shape: Shape) -> Cell:
+        return (MirroredCell if self.state.may_have_gpu else Cell)(name, shape)
+
     def function(self, function: Function) -> Callable[[Sequence[Any]], list[Any]]:
-        plan = self.resource((function, self.settings.backend), lambda: FunctionPlan(function, self))
+        key = function, self.settings.backend, self.settings.on_gpu
+        plan = self.resource(key, lambda: FunctionPlan(function, self))
         return functools.partial(plan, self)
 
     def apart(self) -> Run:
@@ -77,9 +85,13 @@ class Run:
             run.settings = dataclasses.replace(self.settings, backend="numpy")  # The cores are the trainer's.
         return run
 
-    def watched_by(self, watcher: Watcher) -> Run:
+    def with_settings(self, settings: Settings) -> Run:
         run = Run(self.state)
-        run.settings, run.deadline, run._own = self.settings, self.deadline, self._own
+        run.settings, run.deadline, run._own, run._watchers = settings, self.deadline, self._own, self._watchers
+        return run
+
+    def watched_by(self, watcher: Watcher) -> Run:
+        run = self.with_settings(self.settings)
         run._watchers = (watcher, *self._watchers)
         return run
 

@@ -1,4 +1,4 @@
-"""Running a program's tests, and what they ask about the machine."""
+"""Running a program's tests."""
 
 import atexit
 import functools
@@ -20,16 +20,3 @@ def get_temp_dir() -> str:
     folder = tempfile.mkdtemp(prefix="stillflow-test-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
-
-
-def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: tuple[int, int] | None = None) -> bool:
-    return bool(gpu_device_name())
-
-
-def gpu_device_name() -> str:
-    """Empty, since every op runs on the CPU."""
-    return ""
-
-
-def is_built_with_gpu_support() -> bool:
-    return False

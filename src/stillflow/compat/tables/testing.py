@@ -10,13 +10,13 @@ ROWS = [
     Row("api.testing.case", into=_TEST, names="TestCase=TensorFlowTestCase"),
     Row("api.testing.benchmarks", into=f"{_TEST} python.platform.benchmark", names="Benchmark"),
     Row("api.testing.case", into=_UTIL, names="TensorFlowTestCase"),
+    Row("api.testing.environment", into=_TEST, names="main mock get_temp_dir"),
     Row(
-        "api.testing.environment",
+        "api.devices",
         into=_TEST,
-        names="""main mock get_temp_dir is_gpu_available gpu_device_name is_built_with_gpu_support
-        is_built_with_cuda=is_built_with_gpu_support is_built_with_rocm=is_built_with_gpu_support""",
+        names="is_built_with_cuda is_built_with_gpu_support=is_built_with_cuda is_built_with_rocm",
     ),
-    Row("api.testing.environment", into=_UTIL, names="is_gpu_available gpu_device_name"),
+    Row("api.devices", into=f"{_TEST} {_UTIL}", names="is_gpu_available gpu_device_name"),
     Row("api.testing.environment", into=_GOOGLETEST, names="main GetTempDir=get_temp_dir"),
     Fallback("absl.testing.absltest", into=_GOOGLETEST),
     Row(

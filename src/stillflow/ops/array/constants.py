@@ -139,3 +139,5 @@ class OneHot(Op):
             raise invalid("The values must be scalars, and the depth must not be negative")
         rows = xp.where(indices[..., None] == xp.arange(depth, dtype=np.int32), on_value, off_value)
         return rows.movedim(-1, self.axis)
+
+    gpu_kernel = native_kernel

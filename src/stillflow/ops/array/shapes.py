@@ -16,6 +16,8 @@ from stillflow.ops.gradient_helpers import shape_of
 class _OfShape(Op):
     """Needs only the shape of its input, so the static shape may settle it."""
 
+    takes_any_array = reads_only_shapes = True
+
     def inputs_for_known_values(self, node: Operation) -> Sequence[Tensor]:
         return []
 

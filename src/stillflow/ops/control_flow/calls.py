@@ -14,6 +14,10 @@ from stillflow.ops.gradient_helpers import zeros_for_missing
 _CALLS: dict[str, Any] = {"context": True, "on": "numpy"}
 
 
+class _Caller(Op):
+    takes_any_array = True
+
+
 def _through(function: Function, node: Operation, gradients: tuple[Any, ...]) -> list[Tensor]:
     """The gradients of the inputs of a node that calls a function."""
     inputs = [*node.inputs, *zeros_for_missing(node.outputs, gradients)]
@@ -24,7 +28,7 @@ def _through(function: Function, node: Operation, gradients: tuple[Any, ...]) ->
 
 
 @op("args: *Tin", "output: *Tout", **_CALLS)
-class StatefulPartitionedCall(Op):
+class StatefulPartitionedCall(_Caller):
     Tout: Sequence[DType]
     f: Function
     config: str = ""
@@ -51,7 +55,7 @@ class PartitionedCall(StatefulPartitionedCall):
 
 
 @op("input: *Tin", "output: *Tout", **_CALLS)
-class SymbolicGradient(Op):
+class SymbolicGradient(_Caller):
     """Takes a function's arguments and the gradients of its results, and gives those of its arguments."""
 
     Tout: Sequence[DType]
@@ -69,11 +73,11 @@ class SymbolicGradient(Op):
 
 def _is_true(value: Array) -> bool:
     """A scalar is true unless it is zero or empty text; anything else, unless it has no elements."""
-    return bool(value.size) if value.ndim else bool(value[()])
+    return 0 not in value.shape if value.ndim else bool(value[()])
 
 
 @op("cond: Tcond, input: *Tin", "output: *Tout", **_CALLS)
-class If(Op):
+class If(_Caller):
     Tout: Sequence[DType]
     then_branch: Function
     else_branch: Function
@@ -89,7 +93,7 @@ class StatelessIf(If):
 
 
 @op("branch_index: int32, input: *Tin", "output: *Tout", static="branch_index", **_CALLS)
-class Case(Op):
+class Case(_Caller):
     Tout: Sequence[DType]
     branches: Sequence[Function]
     output_shapes: Sequence[Shape] = ()
@@ -99,7 +103,7 @@ class Case(Op):
 
 
 @op("input: *T", "output: *T", **_CALLS)
-class While(Op):
+class While(_Caller):
     cond: Function
     body: Function
     output_shapes: Sequence[Shape] = ()
@@ -119,7 +123,7 @@ class StatelessWhile(While):
 
 
 @op("start: int32, limit: int32, delta: int32, input: *T", "output: *T", static="start limit delta", **_CALLS)
-class For(Op):
+class For(_Caller):
     body: Function
 
     def kernel(

@@ -30,6 +30,7 @@ class StackV2(Op):
 
 @op("handle: resource, elem: T", "output: T", stateful=True, on="numpy")
 class StackPushV2(Op):
+    takes_any_array = True
     swap_memory: bool = False
 
     def shape_rule(self, handle: Spec, elem: Spec) -> Shape:

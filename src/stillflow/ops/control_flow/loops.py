@@ -4,9 +4,8 @@ A stack is an immutable linked list: `(top, rest)`, or None when empty. The grad
 gradients, in which an empty rest stands for zeros.
 """
 
+import functools
 from typing import Any
-
-import numpy as np
 
 from stillflow.ops import SCALAR, Array, DType, Namespace, Op, Operation, Shape, Spec, Tensor, op, raw
 from stillflow.ops.gradient_helpers import zeros_like
@@ -26,6 +25,8 @@ class Exit(Op):
 
 
 class _StackOp(Op):
+    takes_any_array = True
+
     def inputs_for_known_values(self, node: Operation) -> None:
         return None
 
@@ -81,7 +82,7 @@ class TensorListPopOrZeros(_StackOp):
 
     def kernel(self, xp: Namespace, stack: Stack, like: Array) -> tuple[Stack, Any]:
         if stack is None:
-            return None, np.zeros_like(like) if isinstance(like, np.ndarray | np.generic) else None
+            return None, xp.zeros_like(xp.asarray(like)) if hasattr(like, "shape") else None
         return stack[1], stack[0]
 
     grad = TensorListPopBack.grad
@@ -96,8 +97,8 @@ class TensorListAdd(_StackOp):
         tops = []
         while len(inputs := [stack for stack in inputs if stack is not None]) > 1:
             terms = [stack[0] for stack in inputs]
-            is_array = isinstance(terms[0], np.ndarray | np.generic)
-            tops.append(sum(terms[1:], terms[0]) if is_array else self.kernel(xp, terms))
+            is_array = hasattr(terms[0], "shape")
+            tops.append(functools.reduce(xp.add, map(xp.asarray, terms)) if is_array else self.kernel(xp, terms))
             inputs = [stack[1] for stack in inputs]
         total = inputs[0] if inputs else None
         for top in reversed(tops):

@@ -150,6 +150,13 @@ class TensorArrayGradV3(Op):
 
 
 class _Writer(Op):
+    takes_any_array = True
+
+    def gpu_kernel(self, xp: Namespace, handle: Entries, *inputs: Any) -> Array:
+        """Writes to a gradient array add up, so they must all be in one place."""
+        *others, flow = inputs
+        return self.kernel(xp, handle, *(others if handle.forward is None else map(xp.put, others)), flow)
+
     def shape_rule(self, *inputs: Spec) -> Shape:
         return SCALAR
 
@@ -221,6 +228,7 @@ class TensorArrayScatterV3(_Writer):
 
 @op("handle: resource, indices: int32, flow_in: float32", "value: dtype", static="indices", stateful=True, on="numpy")
 class TensorArrayGatherV3(Op):
+    takes_any_array = True
     dtype: DType
     element_shape: Shape = UNKNOWN
 
@@ -275,6 +283,7 @@ class TensorArraySplitV3(_Writer):
 
 @op("handle: resource, flow_in: float32", "value: dtype, lengths: int64", stateful=True, on="numpy")
 class TensorArrayConcatV3(Op):
+    takes_any_array = True
     dtype: DType
     element_shape_except0: Shape = UNKNOWN
 
@@ -284,7 +293,7 @@ class TensorArrayConcatV3(Op):
     def kernel(self, xp: Namespace, handle: Entries, flow: Array) -> tuple[Array, Array]:
         count = None if handle.forward is None else handle.forward.split_count
         pieces = [handle.read(index) for index in range(len(handle.items) if count is None else count)]
-        joined = np.concatenate(pieces) if pieces else handle.empty(self.element_shape_except0)
+        joined = xp.concatenate(pieces) if pieces else handle.empty(self.element_shape_except0)
         return joined, np.array([len(piece) for piece in pieces], np.int64)
 
     def grad(self, node: Operation, dy: Tensor, d_lengths: None) -> Sequence[Any]:

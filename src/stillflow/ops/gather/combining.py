@@ -1,6 +1,6 @@
 """The ways to merge `updates[i]` into `target[rows[i]]`, in place and in order. The rows are already checked.
 
-`add` and `subtract` work on any `xp`; the others need NumPy.
+`replace`, `add` and `subtract` work on any `xp`; the others need NumPy.
 """
 
 from collections.abc import Callable
@@ -15,6 +15,10 @@ Combine = Callable[[Namespace, Array, Array, Array], None]
 
 
 def replace(xp: Namespace, target: Array, rows: Array, updates: Array) -> None:
+    if hasattr(xp, "torch"):  # Of a repeated row, a GPU would keep any update, not the last.
+        backwards = xp.to_numpy(rows)[::-1]
+        lasts = xp.asarray(len(backwards) - 1 - np.unique(backwards, return_index=True)[1])
+        rows, updates = rows[lasts], updates[lasts]
     target[rows] = updates
 
 

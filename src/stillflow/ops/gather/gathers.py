@@ -130,6 +130,10 @@ class ResourceGather(Op):
 
     native_kernel = kernel
 
+    def gpu_kernel(self, xp: Namespace, resource: Any, indices: Array) -> Array:
+        with resource.lock:
+            return gather(xp, resource.on(xp), indices, self.batch_dims, self.batch_dims)
+
     def grad(self, node: Operation, dy: Tensor) -> Tensor | IndexedSlices:
         return _gather_gradient(node, dy, self.batch_dims, self.batch_dims)
 
@@ -175,3 +179,7 @@ class ResourceGatherNd(GatherNd):
             return super().kernel(xp, resource.value, indices)
 
     native_kernel = kernel
+
+    def gpu_kernel(self, xp: Namespace, resource: Any, indices: Array) -> Array:
+        with resource.lock:
+            return super().kernel(xp, resource.on(xp), indices)

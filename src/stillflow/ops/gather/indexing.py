@@ -6,12 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from stillflow.backends import numpy_namespace
 from stillflow.ops import Array, Namespace, Shape, Spec, Tensor, invalid, raw
 from stillflow.ops.gradient_helpers import shape_of
 
 
+def for_checks(xp: Namespace, indices: Array) -> tuple[Namespace, Array]:
+    """Indices mostly reach a GPU from the host, where they can be checked without waiting for it."""
+    return (numpy_namespace, xp.to_numpy(indices)) if hasattr(xp, "torch") else (xp, indices)
+
+
 def check_indices(xp: Namespace, indices: Array, limit: int, name: str = "indices") -> None:
     """NumPy and PyTorch count a negative index from the end; TensorFlow refuses it."""
+    xp, indices = for_checks(xp, indices)
     if not xp.checks_indices and xp.size(indices) and (xp.min(indices) < 0 or xp.max(indices) >= limit):
         values = np.asarray(xp.to_numpy(indices))
         raise invalid(f"{first_of(name, values, (values < 0) | (values >= limit))} is not in [0, {limit})")
@@ -28,9 +35,10 @@ def flat_rows(xp: Namespace, coordinates: Array, shape: Sequence[int]) -> Array:
     if coordinates.ndim == 0 or coordinates.shape[-1] > len(shape):
         raise invalid(f"indices of shape {Shape(coordinates.shape)} cannot index into shape {Shape(shape)}")
     sizes = shape[: coordinates.shape[-1]]
-    outside = (coordinates < 0) | (coordinates >= xp.asarray(sizes, np.int64))
-    if xp.any(outside):
-        culprit = first_of("indices", xp.to_numpy(coordinates), xp.to_numpy(outside).any(-1))
+    checker, seen = for_checks(xp, coordinates)
+    outside = (seen < 0) | (seen >= checker.asarray(sizes, np.int64))
+    if checker.any(outside):
+        culprit = first_of("indices", checker.to_numpy(seen), checker.to_numpy(outside).any(-1))
         raise invalid(f"{culprit} does not index into shape {Shape(shape)}")
     strides = [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
     return xp.sum(coordinates * xp.asarray(strides, np.int64), -1)

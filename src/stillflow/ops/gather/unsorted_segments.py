@@ -8,7 +8,7 @@ from stillflow.graph.conversion import constant
 from stillflow.graph.dtypes import INDEX, NUMERIC, REAL
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gather import combining
-from stillflow.ops.gather.indexing import check_prefix, first_of, merge_leading, shape_after, size_from
+from stillflow.ops.gather.indexing import check_prefix, first_of, for_checks, merge_leading, shape_after, size_from
 from stillflow.ops.gradient_helpers import conjugate, shape_of, zeros_like
 
 
@@ -44,11 +44,12 @@ class _UnsortedSegment(Op):
         output = self.start(xp, (num_segments, *rows.shape[1:]))
         if not ids.shape[0]:
             return output
-        if xp.max(ids) >= num_segments:
+        checker, seen = for_checks(xp, segment_ids)
+        if checker.max(seen) >= num_segments:
             given = np.asarray(xp.to_numpy(segment_ids))
             culprit = first_of("segment_ids", given, given >= num_segments)
             raise invalid(f"{culprit} is out of range [0, {num_segments})")
-        if xp.min(ids) < 0:
+        if checker.min(seen) < 0:
             ids, rows = ids[ids >= 0], rows[ids >= 0]
         type(self).combine(xp, output, ids, rows)
         return output

@@ -66,10 +66,16 @@ def _slices_of_resource(**options: Any) -> Any:
     return op("ref: resource, indices: Tindices, updates: T", Tindices=INDEX, updates="ref", **options)
 
 
-@_of_ref(on="numpy")
-class ScatterUpdate(_ScatterRows):
-    use_locking: bool = True
+class _ReplaceRows(_ScatterRows):
     combine = combining.replace
+
+    def gpu_kernel(self, xp: Namespace, variable: Array, indices: Array, updates: Array) -> None:
+        self.kernel(xp, variable, indices, updates)
+
+
+@_of_ref(on="numpy")
+class ScatterUpdate(_ReplaceRows):
+    use_locking: bool = True
 
 
 @_of_ref(T=NUMERIC, differentiable=False)
@@ -103,8 +109,8 @@ class ScatterMax(_ScatterRowsOfRef):
 
 
 @_of_resource(on="numpy")
-class ResourceScatterUpdate(_ScatterRows):
-    combine = combining.replace
+class ResourceScatterUpdate(_ReplaceRows):
+    pass
 
 
 @_of_resource(dtype=NUMERIC)

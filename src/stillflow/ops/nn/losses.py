@@ -5,6 +5,7 @@ import numpy as np
 from stillflow.graph.dtypes import FLOATS, INDEX
 from stillflow.graph.shapes import merge_dims
 from stillflow.ops import SCALAR, Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
+from stillflow.ops.gather.indexing import for_checks
 from stillflow.ops.gradient_helpers import unbroadcast, zeros_like
 from stillflow.ops.nn.softmax import softmax_gradient
 
@@ -62,9 +63,10 @@ class SparseSoftmaxCrossEntropyWithLogits(Op):
         batch, classes = features.shape
         if not classes:
             raise invalid(f"Must have at least one class, but got logits shape {Shape(features.shape)}")
-        outside = (labels < 0) | (labels >= classes)
-        if xp.any(outside):
-            label = int(labels[outside][0])
+        checker, seen = for_checks(xp, labels)
+        outside = (seen < 0) | (seen >= classes)
+        if checker.any(outside):
+            label = int(seen[outside][0])
             raise invalid(f"Received a label value of {label} which is outside the valid range of [0, {classes}).")
         logs = xp.log_softmax(features)
         chosen = xp.arange(batch), labels

@@ -51,6 +51,14 @@ class _Floats(Seeded):
     def kernel(self, xp: Namespace, run: Context, shape: list[int]) -> Array:
         return getattr(self.stream(run), self.distribution)(count_of(shape), self.dtype.numpy).reshape(shape)
 
+    def gpu_kernel(self, xp: Namespace, run: Context, shape: list[int]) -> Array:
+        stream = self.stream(run)
+        if isinstance(stream, PhiloxStream):
+            return xp.asarray(self.kernel(xp, run, shape))
+        count_of(shape)
+        generator = run.own_resource((self, xp), lambda: xp.generator(int(stream.generator().integers(1 << 63))))
+        return getattr(xp, self.distribution)(generator, shape, self.dtype.numpy)
+
 
 _floats = op("shape: T", "output: dtype", T=INDEX, dtype=FLOATS, static="shape", differentiable=False, **DRAWS)
 

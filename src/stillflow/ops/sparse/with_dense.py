@@ -11,6 +11,8 @@ from stillflow.ops.gather.indexing import truncating_divide
 from stillflow.ops.gradient_helpers import conjugate, shape_of
 from stillflow.ops.sparse.parts import check_bounds, check_parts, indices_shape, offsets
 
+_MOST_TERMS = 1 << 26  # of a product that a GPU holds at a time
+
 
 @op(
     "a_indices: Tindices, a_values: T, a_shape: int64, b: T",
@@ -35,23 +37,37 @@ class SparseTensorDenseMatMul(Op):
     def kernel(self, xp: Namespace, indices: Array, values: Array, shape: list[int], b: Array) -> Array:
         import scipy.sparse
 
-        check_parts(indices, values, shape)
-        if len(shape) != 2 or b.ndim != 2:
-            raise invalid(f"Both operands must be matrices, but their shapes are {Shape(shape)} and {Shape(b.shape)}")
-        check_bounds(indices, shape)
+        self._check(indices, values, shape, b)
         if self.adjoint_a:
             indices, values, shape = indices[:, ::-1], values.conj(), shape[::-1]
         if self.adjoint_b:
             b = b.T.conj()
-        if shape[1] != len(b):
-            raise invalid(
-                f"Cannot multiply A and B because inner dimension does not match: {shape[1]} vs. {len(b)}. "
-                "Did you forget a transpose?"
-            )
         if self.T.is_floating and self.T.size < 4:  # SciPy has no half precision.
             values, b = values.astype(np.float32), b.astype(np.float32)
         product = scipy.sparse.coo_array((values, tuple(indices.T)), shape=tuple(shape)) @ b
         return product.reshape(shape[0], b.shape[1]).astype(self.T.numpy, copy=False)
+
+    def gpu_kernel(self, xp: Namespace, indices: Array, values: Array, shape: list[int], b: Array) -> Array:
+        self._check(xp.to_numpy(indices), values, shape, b)
+        rows, columns = indices[:, int(self.adjoint_a)], indices[:, int(not self.adjoint_a)]
+        values, b = xp.conj(values) if self.adjoint_a else values, xp.conj(b.T) if self.adjoint_b else b
+        product = xp.zeros((shape[self.adjoint_a], b.shape[1]), self.T.numpy)
+        stride = _MOST_TERMS // max(b.shape[1], 1) + 1
+        for part in (slice(start, start + stride) for start in range(0, len(values), stride)):
+            xp.add_rows(product, rows[part], xp.take(b, columns[part], 0) * values[part, None])
+        return product
+
+    def _check(self, indices: Array, values: Array, shape: list[int], b: Array) -> None:
+        check_parts(indices, values, shape)
+        if len(shape) != 2 or b.ndim != 2:
+            raise invalid(f"Both operands must be matrices, but their shapes are {Shape(shape)} and {Shape(b.shape)}")
+        check_bounds(indices, shape)
+        inner_a, inner_b = shape[not self.adjoint_a], b.shape[self.adjoint_b]
+        if inner_a != inner_b:
+            raise invalid(
+                f"Cannot multiply A and B because inner dimension does not match: {inner_a} vs. {inner_b}. "
+                "Did you forget a transpose?"
+            )
 
     def grad(self, node: Operation, dy: Tensor) -> tuple[None, Tensor, None, Tensor]:
         indices, values, shape, b = node.inputs

@@ -34,12 +34,12 @@ class Adam(Update):
         if not hasattr(xp, "torch") or self.use_nesterov or not self.T.is_floating:
             return None
         # PyTorch's one-pass kernel corrects the bias in another way, but no longer does after so many steps.
-        steps = [xp.torch.tensor(1e30)]
+        steps = [xp.full((), 1e30, "float32")]
 
         def fused(*inputs: Array) -> None:
             var, m, v, *scalars, grad = inputs
             self.check(inputs, var.shape)
-            beta1_power, beta2_power, lr, beta1, beta2, epsilon = (scalar.item() for scalar in scalars)
+            beta1_power, beta2_power, lr, beta1, beta2, epsilon = (xp.to_numpy(scalar).item() for scalar in scalars)
             if not all(0 <= decay < 1 for decay in (beta1_power, beta2_power, beta1, beta2)):
                 return self.step(xp, *inputs)
             rate = lr * (1 - beta2_power) ** 0.5 / (1 - beta1_power)

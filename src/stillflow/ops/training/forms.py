@@ -66,6 +66,7 @@ class _ByRows(Update):
     def kernel(self, xp: Namespace, *inputs: Array) -> None:
         others = list(inputs)
         indices, variables = others.pop(self.gradient_at + 1), others[: self.variable_count]
+        indices = xp.to_numpy(indices)
         if not variables[0].ndim:
             raise invalid("var must be at least 1 dimensional")
         if indices.ndim != 1:
@@ -77,12 +78,14 @@ class _ByRows(Update):
             raise invalid(f"Index {indices[offset]} at offset {offset} in indices is out of range")
         gradient = others[self.gradient_at]
         for positions in _turns(indices):
-            rows = indices[positions]
-            others[: self.variable_count] = [variable.take(rows, 0) for variable in variables]
+            rows = xp.asarray(indices[positions])
+            others[: self.variable_count] = [xp.take(variable, rows, 0) for variable in variables]
             others[self.gradient_at] = gradient[positions]
             self.step(xp, *others)
             for variable, updated in zip(variables, others):
                 variable[rows] = updated
+
+    gpu_kernel = kernel
 
 
 def _turns(indices: Array) -> Iterator[Any]:
