@@ -107,7 +107,7 @@ class RunConfig:
         self._service = tf_config.get("service")
         vars(self).update({f"_{field.name}": getattr(placement, field.name) for field in dataclasses.fields(placement)})
         self._set(
-            model_dir=_agreed_model_dir(path_to_str(model_dir), tf_config.get("model_dir")),
+            model_dir=agreed_model_dir(path_to_str(model_dir), tf_config.get("model_dir")),
             tf_random_seed=tf_random_seed,
             save_summary_steps=save_summary_steps,
             save_checkpoints_steps=steps,
@@ -153,7 +153,7 @@ def _check(name: str, value: Any) -> None:
         raise ValueError(f"{name} {demand}")
 
 
-def _agreed_model_dir(given: str | None, in_tf_config: str | None) -> str | None:
+def agreed_model_dir(given: str | None, in_tf_config: str | None) -> str | None:
     if in_tf_config == "":
         raise ValueError("model_dir in TF_CONFIG should be non-empty.")
     if given and in_tf_config and given != in_tf_config:

@@ -95,21 +95,34 @@ def export_modes(
     checkpoint_path: AnyPath | None = None,
     strip_default_attrs: bool = True,
 ) -> bytes:
-    """The export gets its name only once it is whole."""
     if not all(input_receiver_fn_map.values()):
         raise ValueError("An input_receiver_fn must be defined.")
     checkpoint = checkpoint_path or estimator.latest_checkpoint() or _warm_start_checkpoint(estimator)
     modes = [mode for mode in EXPORT_TAG_MAP if mode in input_receiver_fn_map]
     if not modes:
         raise ValueError(f"No valid modes for exporting found. Got {list(input_receiver_fn_map)}.")
+
+    def add_graphs(builder: SavedModelBuilder) -> None:
+        for mode in modes:
+            source = checkpoint if mode == modes[0] else None
+            _add_graph(estimator, builder, mode, input_receiver_fn_map[mode], source, strip_default_attrs)
+
+    return write_export(export_dir_base, add_graphs, assets_extra, as_text)
+
+
+def write_export(
+    export_dir_base: AnyPath,
+    add_graphs: Callable[[SavedModelBuilder], None],
+    assets_extra: dict[str, str] | None,
+    as_text: bool,
+) -> bytes:
+    """The export gets its name only once it is whole."""
     file_system.makedirs(export_dir_base)
     scratch = tempfile.mkdtemp(prefix="temp-", dir=local_path(export_dir_base))
     try:
         folder = os.path.join(scratch, "export")
         builder = SavedModelBuilder(folder)
-        for mode in modes:
-            source = checkpoint if mode == modes[0] else None
-            _add_graph(estimator, builder, mode, input_receiver_fn_map[mode], source, strip_default_attrs)
+        add_graphs(builder)
         builder.save(as_text)
         for name, source_path in (assets_extra or {}).items():
             target = os.path.join(folder, constants.EXTRA_ASSETS_DIRECTORY, local_path(name))

@@ -1,0 +1,1 @@
+"""`contrib.learn`, the forerunner of `tf.estimator`."""
