@@ -10,7 +10,17 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
 from stillflow.backends.native import layout
-from stillflow.backends.native.instructions import Buffer, Compound, Instruction, Kind, Nest, Statement, View, walk
+from stillflow.backends.native.instructions import (
+    Buffer,
+    Compound,
+    Instruction,
+    Kind,
+    Nest,
+    Place,
+    Statement,
+    View,
+    walk,
+)
 from stillflow.backends.native.sizes import Int, exact_quotient, example, same
 
 _MOST_STATEMENTS = 64
@@ -133,7 +143,7 @@ def _split(nest: Nest, shape: list[Int], owners: list[int]) -> list[Statement]:
     )
 
 
-def _meet_only_at_one_index(statements: list[Statement], contested: set[object]) -> bool:
+def _meet_only_at_one_index(statements: list[Statement], contested: set[Place]) -> bool:
     """Whether all uses of each contested buffer, or of each part of it, are the same plain view."""
     seen: dict[Buffer, dict[int | None, Hashable]] = {}
     for statement in statements:
@@ -152,7 +162,7 @@ def _meet_only_at_one_index(statements: list[Statement], contested: set[object])
 def in_registers(block: list[Instruction]) -> set[Buffer]:
     """The buffers that live and die inside one nest, and so need no memory."""
     users: Counter[object] = Counter()
-    found = set()
+    found: set[Buffer] = set()
     for instruction in walk(block):
         if not isinstance(instruction, Compound):
             users.update(instruction.reads | instruction.writes)

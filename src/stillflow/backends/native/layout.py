@@ -18,7 +18,7 @@ def as_int(x: Any) -> Int:
 
 
 def count(shape: Sequence[Int]) -> Int:
-    return math.prod(shape)  # type: ignore[arg-type]
+    return math.prod(shape)
 
 
 def dense_strides(shape: Sequence[Int]) -> Dims:
@@ -29,7 +29,7 @@ def dense_strides(shape: Sequence[Int]) -> Dims:
 
 
 def broadcast_shapes(shapes: Sequence[Sequence[Int]]) -> Dims:
-    result = list(max(shapes, key=len))
+    result: list[Int] = [1] * max(map(len, shapes))
     for shape in shapes:
         for axis, size in enumerate(shape, len(result) - len(shape)):
             result[axis] = _broadcast_size(result[axis], size)

@@ -107,6 +107,13 @@ class RecordingNamespace(Primitives):
         return x.size
 
     def full(self, shape: Any, value: Any, dtype: Any) -> Traced:
+        shape, entries = as_dims(shape), getattr(value, "entries", None)
+        if (
+            entries is not None
+            and all(isinstance(size, int) for size in shape)
+            and 0 <= math.prod(shape) <= MOST_ENTRIES
+        ):
+            return self.astype(self.integers(np.broadcast_to(entries, shape), value.dtype), dtype)  # type: ignore[arg-type]
         result = self.empty(shape, dtype)
         self.write(result, value)
         return result
@@ -118,10 +125,10 @@ class RecordingNamespace(Primitives):
         return self.full(shape, 1, dtype)
 
     def zeros_like(self, x: Traced) -> Traced:
-        return self.full(x.shape, 0, x.dtype)
+        return self.full(x.shape, 0 if x.entries is None else self.asarray(0, x.dtype), x.dtype)
 
     def ones_like(self, x: Traced) -> Traced:
-        return self.full(x.shape, 1, x.dtype)
+        return self.full(x.shape, 1 if x.entries is None else self.asarray(1, x.dtype), x.dtype)
 
     def arange(self, *bounds: Int, dtype: Any = INT64) -> Traced:
         """Takes no memory: each element is its own address."""
@@ -263,7 +270,8 @@ class RecordingNamespace(Primitives):
         if min(a.ndim, b.ndim) < 2 or a.dtype != b.dtype or a.dtype == BOOL:
             raise Untraceable("it multiplies something other than two matrices of one type")
         batch = layout.broadcast_shapes([a.shape[:-2], b.shape[:-2]])
-        return products.contract(self, *[self.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b)], len(batch), 1)
+        a, b = (self.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b))
+        return products.contract(self, a, b, len(batch), 1)
 
     dot = matmul
 

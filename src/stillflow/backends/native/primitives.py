@@ -237,7 +237,8 @@ def _divides_oddly(function: str, operands: list[Traced]) -> bool:
 
 
 def _each(function: Callable[..., Any], operands: list[Traced]) -> np.ndarray:
-    together = np.broadcast(*[x.entries for x in operands])
+    entries_of_each: list[Any] = [x.entries for x in operands]
+    together = np.broadcast(*entries_of_each)
     result = np.empty(together.shape, object)
     for position, entries in enumerate(together):
         result.flat[position] = function(*entries)

@@ -42,7 +42,7 @@ def contract(xp: RecordingNamespace, a: Traced, b: Traced, batch_axes: int, dept
     # A last panel of unknown width is computed in full, so the result has room for that.
     padded = (columns + width - 1) // width * width if isinstance(columns, Size) else columns
     panels = _panels(xp, b, batch_axes, width, example(extents[0]))
-    parts, shared = _sharing(xp.recorder.cores, *[example(size) for size in (layout.count(batch), *extents)], depth[0])
+    parts, shared = _sharing(xp.recorder.cores, [layout.count(batch), *extents], depth[0])
     if shared == "depth":
         require(less(parts - 1, depth[0]))  # A part with no depth would not clear its totals.
     totals = xp.empty((parts if shared == "depth" else 1, *batch, *rows, padded), a.dtype)
@@ -125,8 +125,9 @@ def _pack(xp: RecordingNamespace, b: Traced, batch_axes: int, width: int) -> Vie
     return target
 
 
-def _sharing(cores: int, batch: int, rows: int, depth: int, columns: int, outer_depth: Int) -> tuple[int, str]:
+def _sharing(cores: int, extents: list[Int], outer_depth: Int) -> tuple[int, str]:
     """How many threads share a product, and what they divide."""
+    batch, rows, depth, columns = map(example, extents)
     parts = max(min(cores, batch * max(rows, _FEWEST_ROWS_OF_WORK) * depth * columns // _LEAST_WORK_OF_A_PART), 1)
     if parts == 1 or batch >= 2 * parts:
         return parts, "batch"

@@ -33,15 +33,17 @@ def _in_memory(nest: Nest, registers: Collection[Buffer]) -> list[View]:
 
 
 def work(nest: Nest, registers: Collection[Buffer]) -> int:
-    streams = sum(
-        view.buffer.kind is not Kind.CONSTANT or any(map(key, view.strides)) for view in _in_memory(nest, registers)
-    )
+    streams = sum(any(map(key, view.strides)) for view in _in_memory(nest, registers))
     cost = sum(_COSTS.get(each.function, 1) for each in nest.statements) + _COST_OF_MEMORY * streams
     return example(layout.count(nest.shape)) * cost
 
 
 def _scatters(nest: Nest) -> bool:
     return any(statement.target.index for statement in nest.statements)
+
+
+def _is_scattered(view: View, axis: int) -> bool:
+    return key(view.strides[axis]) not in (0, 1) or bool(view.index and key(view.index.strides[axis]))
 
 
 def _ordered(nest: Nest, registers: Collection[Buffer]) -> Nest:
@@ -52,11 +54,7 @@ def _ordered(nest: Nest, registers: Collection[Buffer]) -> Nest:
     axes = range(len(nest.shape))
 
     def cost_as_innermost(axis: int) -> float:
-        scattered = sum(
-            (key(view.strides[axis]) not in (0, 1) or bool(view.index and key(view.index.strides[axis])))
-            * (2 if view.buffer in nest.writes else 1)
-            for view in views
-        )
+        scattered = sum(2 if view.buffer in nest.writes else 1 for view in views if _is_scattered(view, axis))
         length = max(example(nest.shape[axis]), 1)
         totals = sum(4 for each in nest.statements if each.combine and not key(each.target.strides[axis]))
         arithmetic = sum(_COSTS.get(each.function, 1) for each in nest.statements) + len(views)

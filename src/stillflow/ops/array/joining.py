@@ -207,7 +207,7 @@ def _given_sizes(whole: Dim, sizes: Sequence[Dim]) -> list[Dim]:
         raise ValueError(f"There can only be one -1 in the split sizes and no other negative, but they are {sizes}")
     taken = total(size for size in sizes if size != -1)
     rest = None if whole is None or taken is None else whole - taken
-    if rest and (rest < 0 or -1 not in sizes):
+    if rest is not None and (rest < 0 or (-1 not in sizes and rest)):
         raise ValueError(f"Sum of output sizes must match the size along the split dimension: {sizes} vs. {whole}")
     return [rest if size == -1 else size for size in sizes]
 

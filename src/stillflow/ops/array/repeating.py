@@ -55,7 +55,7 @@ class BroadcastTo(Op):
         return target.merge(Shape.unknown(len(target.dims) - len(fixed)) + fixed)
 
     def kernel(self, xp: Namespace, input: Array, shape: list[int]) -> Array:
-        if shape and min(shape) < 0:  # To PyTorch, -1 means "as it is".
+        if any(size < 0 for size in shape):  # To PyTorch, -1 means "as it is".
             raise invalid(f"Dimension sizes must be >= 0, but the shape is {shape}")
         try:
             return xp.broadcast_to(input, shape)

@@ -116,6 +116,11 @@ class Reshape(Op):
             f"Input to reshape is a tensor with {math.prod(tensor.shape)} values, but the requested shape is {shape}"
         )
 
+    def native_kernel(self, xp: Namespace, tensor: Array, shape: list[int]) -> Array:
+        if any(size < -1 for size in shape):  # `min` would compare the sizes with each other, under guards.
+            raise invalid("A size is negative")
+        return tensor.reshape(shape)
+
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         return raw.Reshape(dy, shape_of(node.inputs[0]))
 

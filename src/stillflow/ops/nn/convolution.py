@@ -63,7 +63,7 @@ class _Convolution(Op):
     def _geometry(self, input: tuple[int, ...], filter: tuple[int, ...]) -> _Geometry:
         batch, sizes, channels = self.layout.split(input)
         self.layout.split(filter, "filter")
-        if min(*input, *filter) < 0:
+        if any(size < 0 for size in (*input, *filter)):
             raise invalid(f"Dimension sizes must be >= 0, but the shapes are {list(input)} and {list(filter)}")
         outputs, groups = self.channels(channels, filter)
         slides = [slide(size, window, *step) for size, window, step in zip(sizes, filter, self.steps())]

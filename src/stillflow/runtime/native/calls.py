@@ -93,6 +93,8 @@ class Calls:
             self._as_python(use.value, item) if argument.name in ("size", "index") else item
             for argument, use, item in zip(inputs, call.inputs, items)
         ]
+        if not all(isinstance(item, Traced) for item in items[1:]):
+            raise Untraceable("its elements are not arrays of plain numbers")
         options = {"seen": self._seen[call.outputs[0]].numbers} if call.node.type == "TensorArraySizeV3" else {}
         return containers.KERNELS[call.node.type](self._xp, call, *arguments, **options)
 
@@ -132,7 +134,6 @@ def _constant(value: Value, item: Any) -> np.ndarray | None:
     return None
 
 
-@functools.cache
 def _has_native_kernel(declaration: type[Op]) -> bool:
     """One that a subclass inherits does not count if the subclass has a kernel of its own."""
     owners = [each for each in declaration.__mro__ if {"kernel", "native_kernel"} & vars(each).keys()]

@@ -16,6 +16,7 @@ from stillflow.backends.native.instructions import POSITIONS, Assign, Buffer, Ke
 from stillflow.backends.native.namespace import RecordingNamespace
 from stillflow.backends.native.sizes import Int, Symbol, Untraceable, less, require, same
 from stillflow.graph.shapes import Shape
+from stillflow.ops import Op
 from stillflow.runtime.steps import Call
 
 _UNWRITTEN, _WRITTEN, _CLEARED = range(3)
@@ -188,6 +189,10 @@ class TensorArray:
 
 class GradientArray:
     """Starts as zeros, and writes add to it."""
+
+    xp: RecordingNamespace
+    attrs: Op
+    rows: Rows
 
     def __init__(self, forward: TensorArray | GradientArray, size: Int) -> None:
         self.xp, self.attrs, self.size = forward.xp, forward.attrs, size

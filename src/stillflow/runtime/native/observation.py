@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -18,6 +18,7 @@ SECONDS_FOR_A_BYTE = 4e-10
 
 _MOST_NUMBERS = 16
 _SHAPES_KEPT = 8
+_TURN_OF_EXAMPLES = 3  # What grows or shrinks in a loop often has a size of 0 or 1 in the first turns or the last.
 
 Journal = dict[Call, deque[list[Any]]]  # for each call with effects, its outputs in order
 
@@ -52,7 +53,7 @@ class Seen:
         is_small = self.dtype is not None and self.dtype.kind in "iub" and value.size <= _MOST_NUMBERS
         return value.tolist() if is_small else None
 
-    def add(self, value: Any) -> None:
+    def add(self, value: Any, as_example: bool) -> None:
         if self.dtype is None:
             return
         shape = () if type(value) is bool else getattr(value, "shape", None)
@@ -62,10 +63,11 @@ class Seen:
                 return
             self.varied = [was or new != old for was, new, old in zip(self.varied, shape, self.shape)]
             self.smallest = tuple(map(min, self.smallest, shape))
-        self.shapes.append(shape)
         numbers = self._numbers(value)
         self.numbers_varied |= numbers != self.numbers
-        self.numbers = numbers
+        if as_example:
+            self.shapes.append(shape)
+            self.numbers = numbers
 
 
 class Observation:
@@ -73,10 +75,10 @@ class Observation:
         # A loop's variable has what its body saw under the value itself, and its last state under `at_exit`.
         self.seen: dict[Hashable, Seen] = {}
 
-    def note(self, values: Sequence[Hashable], outputs: Sequence[Any]) -> None:
+    def note(self, values: Sequence[Hashable], outputs: Sequence[Any], as_examples: bool = True) -> None:
         for value, output in zip(values, outputs):
             if value in self.seen:
-                self.seen[value].add(output)
+                self.seen[value].add(output, as_examples)
             else:
                 self.seen[value] = Seen(output)
 
@@ -96,10 +98,14 @@ class Observer:
     """The `Monitor` of one run. Calls that are in the `replayed` journal do not run again."""
 
     def __init__(self, observation: Observation, replayed: Journal | None = None, records: bool = False) -> None:
-        self._note, self._seen, self._replayed = observation.note, observation.seen, replayed or {}
-        self._turning: set[Repeat] = set()
+        self._observation, self._replayed = observation, replayed or {}
+        self._turns: Counter[Repeat] = Counter()  # of the loops that are running
+        self._gives_examples = True
         self.journal: Journal | None = defaultdict(deque) if records else None
         self.seconds = 0.0
+
+    def _note(self, values: Sequence[Hashable], outputs: Sequence[Any]) -> None:
+        self._observation.note(values, outputs, self._gives_examples)
 
     def call(self, call: Call, function: Callable[..., Any], *arguments: Any) -> Any:
         rule = call.rule
@@ -116,20 +122,24 @@ class Observer:
 
     def finished(self, step: Step, outputs: list[Any]) -> None:
         if isinstance(step, Repeat):
+            self._compare_with_earlier_turn(step, outputs)
+            self._count_turns(step, 0)
             self._note(list(map(at_exit, step.outputs)), outputs)
-            self._compare_with_last_turn(step, outputs)
-            self._turning.discard(step)
         else:
             self._note(step.outputs, outputs)
 
     def turn(self, loop: Repeat, variables: list[Any]) -> None:
-        self._compare_with_last_turn(loop, variables)
+        self._compare_with_earlier_turn(loop, variables)
+        self._count_turns(loop, self._turns[loop] + 1)
         self._note(loop.outputs, variables)
-        self._turning.add(loop)
 
-    def _compare_with_last_turn(self, loop: Repeat, variables: list[Any]) -> None:
-        for value, variable in zip(loop.outputs, variables) if loop in self._turning else ():
-            seen = self._seen[value]
+    def _count_turns(self, loop: Repeat, count: int) -> None:
+        self._turns[loop] = count
+        self._gives_examples = max(self._turns.values()) <= _TURN_OF_EXAMPLES
+
+    def _compare_with_earlier_turn(self, loop: Repeat, variables: list[Any]) -> None:
+        for value, variable in zip(loop.outputs, variables) if self._turns[loop] else ():
+            seen = self._observation.seen[value]
             if seen.dtype is not None and getattr(variable, "shape", ()) != seen.shape:
                 changes = zip(seen.changed_in_loop, np.shape(variable), seen.shape)
                 seen.changed_in_loop = [was or new != old for was, new, old in changes]

@@ -166,7 +166,7 @@ class Program:
                 cell.value = value
             elif cell.is_initialized:
                 del cell.value
-        return Failure(guard and guard.origin, guard in self._entry_guards, frame.journal)
+        return Failure(guard.origin if guard else None, guard in self._entry_guards, frame.journal)
 
     def _handler(self, stop: Any) -> Getter:
         if isinstance(stop, Grow):

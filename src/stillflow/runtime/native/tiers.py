@@ -94,15 +94,19 @@ class Tiers:
     def _after_failure(self, program: Program, failure: Failure, run: Any, values: Sequence[Any]) -> list[Any]:
         observer = self._observer(values, failure.journal)
         results = self._monitored(run, observer, *values)  # If this raises, the guard was right to fail.
+        self._blame(program, failure)
+        self._planned_runs += 1
+        self._consider_compiling(observer.seconds)
+        return results
+
+    def _blame(self, program: Program, failure: Failure) -> None:
+        """What has been observed since may be enough for the next program. If not, the one after does without."""
         if program not in self._outdated:
             self._outdated.add(program)
             self.self_contained = None
             self._failures[failure.origin] += 1
             if self._failures[failure.origin] > 1 and isinstance(failure.origin, Call):
                 self._in_python[failure.origin] = "what its kernel does depends on its data"
-        self._planned_runs += 1
-        self._consider_compiling(observer.seconds)
-        return results
 
     def _observer(self, values: Sequence[Any], journal: Journal | None, records: bool = False) -> Observer:
         self._observation.note(self._work[1], values)
@@ -159,6 +163,8 @@ class Tiers:
         native = self.programs[-1](run, values, observer.journal) if self.programs and not self.refusal else None
         if isinstance(native, list):
             return native
+        if native is not None:
+            self._blame(self.programs[-1], native)
         for cell, value in finished:
             cell.value = value
         return results

@@ -34,7 +34,7 @@ class Stream(NamedTuple):
     kind: str  # "memory", "position", "literal" or "register"
     base: Number
     strides: tuple[Number, ...] = ()
-    index: int | None = None  # another stream
+    picks: int | None = None  # the stream of its index
     per_part: Number = 0
 
 
@@ -64,7 +64,7 @@ class NestKernel(NamedTuple):
 
         def place(view: View) -> int:
             if view.key not in places:
-                streams.append(_stream(view, nest, arguments, view.index and place(view.index)))
+                streams.append(_stream(view, nest, arguments, place(view.index) if view.index else None))
                 places[view.key] = len(streams) - 1
             return places[view.key]
 
@@ -130,7 +130,7 @@ class _Writer:
     def _is_steady(self, number: int) -> bool:
         stream = self._streams[number]
         is_own_steady = stream.kind == "literal" or stream.strides[-1:] == (0,)
-        return is_own_steady and (stream.index is None or self._is_steady(stream.index))
+        return is_own_steady and (stream.picks is None or self._is_steady(stream.picks))
 
     def _row(self, start: Number, stop: Number, offsets: list[Number]) -> None:
         code, lanes, lines = self._code, self._lanes, self._kernel.lines
@@ -211,12 +211,12 @@ class _Writer:
     def _addresses(self, number: int, offsets: Sequence[Number], count: int) -> list[str]:
         """Of each element; but only of the first if they are the same or lie side by side."""
         code, stream = self._code, self._streams[number]
-        is_simple = stream.strides[-1] in (0, 1) and (stream.index is None or self._is_steady(stream.index))
+        is_simple = stream.strides[-1] in (0, 1) and (stream.picks is None or self._is_steady(stream.picks))
         found = []
         for lane in range(1 if is_simple else count):
             offset = code.add(offsets[number], code.multiply(lane, stream.strides[-1]))
-            if stream.index is not None:
-                offset = code.add(offset, self._index(self._streams[stream.index], offsets[stream.index], lane))
+            if stream.picks is not None:
+                offset = code.add(offset, self._index(self._streams[stream.picks], offsets[stream.picks], lane))
             found.append(code.address(str(stream.base), offset, element_type(stream.dtype)))
         return found
 

@@ -83,7 +83,8 @@ class _Writer:
 
     def _offset(self, position: Number, shape: Sequence[Number], strides: Sequence[Number]) -> Number:
         """Of an element, given its number in row-major order."""
-        code, offset = self._code, 0
+        code = self._code
+        offset: Number = 0
         for size, stride in zip(shape[:0:-1], strides[:0:-1]):
             outer = code.divide(position, size)
             offset = code.add(offset, code.multiply(code.subtract(position, code.multiply(outer, size)), stride))
@@ -191,7 +192,8 @@ class _Writer:
         ]
         if goes_on:
             with code.when(goes_on):
-                for variable, *place in places:
-                    code.do(f"store {self._math.apply('add', self._get(variable), self._load(*place))}, ptr {variable}")
+                for variable, target, start, count in places:
+                    earlier = self._load(target, start, count)
+                    code.do(f"store {self._math.apply('add', self._get(variable), earlier)}, ptr {variable}")
         for variable, target, start, count in places:
             code.store(code.resized(self._get(variable), count), self._at(target, start))
