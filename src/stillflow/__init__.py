@@ -13,7 +13,7 @@ def install(tf: str | None = None) -> None:
     `tf` is the release that the program was written for, such as "1.4". Calling this again is harmless, and
     changes the release only if it names one. In Jupyter, the cells that follow also get the libraries of their day.
     """
-    from stillflow.compat import inheritance, moved_modules, tensorflow_finder
+    from stillflow.compat import horovod_finder, inheritance, moved_modules, tensorflow_finder
 
     tensorflow_finder.refuse_another_tensorflow()
     if tf is not None:
@@ -21,6 +21,7 @@ def install(tf: str | None = None) -> None:
 
         releases.choose(tf)
     tensorflow_finder.install()
+    horovod_finder.install()
     moved_modules.install()
     inheritance.pass_on(tf)
     if shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():

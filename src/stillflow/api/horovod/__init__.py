@@ -1,0 +1,1 @@
+"""What `horovod.tensorflow` has. See docs/distributed.md."""
