@@ -41,6 +41,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     add("--native", choices=("auto", "off"), help="auto, the default, compiles what keeps running on the CPU")
     add("--profile", action="store_true", help="at the end, print the time by op and by line, and what was compiled")
     add("--trace", metavar="FILE", help="as --profile, and also write a Chrome trace")
+    add("--workers", metavar="N", type=int, default=1, help="start N workers of a Horovod program on this machine")
     add("--allow-unsafe-loads", action="store_true", help="let np.load and yaml.load read files that can run code")
     add("-m", dest="is_module", action="store_true", help="run a module, found as `python -m` finds it")
     add(
@@ -56,6 +57,12 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     argv = options.argv[1:] if options.argv[:1] == ["--"] else options.argv
     if not argv:
         parser.error("name the program to run")
+    if options.workers < 1:
+        parser.error("--workers must be at least 1")
+    if options.workers > 1:
+        from stillflow.cli.workers import run_workers
+
+        sys.exit(run_workers(options.workers, sys.argv[1 : -len(options.argv)], options.argv, options.trace))
     try:
         stillflow.install(options.tf)
     except ValueError as error:
