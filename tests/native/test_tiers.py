@@ -18,7 +18,7 @@ def compilations(monkeypatch, tmp_path):
     """The text of each module that LLVM is given, with an empty cache."""
     monkeypatch.setenv("STILLFLOW_CACHE", str(tmp_path))
     texts, real = [], jit._object_code
-    monkeypatch.setattr(jit, "_object_code", lambda text: texts.append(text) or real(text))
+    monkeypatch.setattr(jit, "_object_code", lambda text, careful: texts.append(text) or real(text, careful))
     return texts
 
 

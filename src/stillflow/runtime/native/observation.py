@@ -16,6 +16,7 @@ from stillflow.runtime.steps import Call, Repeat, Step, Value
 SECONDS_FOR_A_CALL = 1.5e-6
 SECONDS_FOR_A_BYTE = 4e-10
 
+_COST_OF_A_WINDOW = 4  # Convolution and pooling do far more for each byte of their result.
 _MOST_NUMBERS = 16
 _SHAPES_KEPT = 8
 _TURN_OF_EXAMPLES = 3  # What grows or shrinks in a loop often has a size of 0 or 1 in the first turns or the last.
@@ -150,6 +151,8 @@ def _seconds(rule: Op, arguments: Sequence[Any], outputs: Sequence[Any]) -> floa
         return SECONDS_FOR_A_CALL
     arrays = arguments if rule.traits.updates else outputs if rule.traits.fresh else ()
     size = sum(each.nbytes for each in arrays if type(each) is np.ndarray)
-    if type(rule).work is not Op.work:
+    if rule.traits.on == "torch":
+        size *= _COST_OF_A_WINDOW
+    elif type(rule).work is not Op.work:
         size += 4 * rule.work(arguments[0].shape, arguments[1].shape)
     return SECONDS_FOR_A_CALL + SECONDS_FOR_A_BYTE * size

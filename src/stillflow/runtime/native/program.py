@@ -103,7 +103,8 @@ class Program:
         self._pool = workers.pool() if module.most_parts > 1 else None
         if self._pool:
             self._pool.start(module.most_parts)
-        self._library = jit.load(module.text, ["main"], {"share": self._pool.library["share"]} if self._pool else {})
+        imports = {"share": self._pool.library["share"]} if self._pool else {}
+        self._library = jit.load(module.text, ["main"], imports, module.hasty_text)
         kind = ctypes.PYFUNCTYPE if module.work < _MOST_WORK_WITH_THE_GIL else ctypes.CFUNCTYPE
         self._main = kind(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64)(self._library["main"])
 

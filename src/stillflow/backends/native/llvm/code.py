@@ -173,7 +173,7 @@ class Code:
 class Arguments:
     """A kernel takes an array of addresses and sizes, so that one function serves all calls that look alike."""
 
-    HEADER = "internal void @{}(ptr %arguments, i64 %part, i64 %parts) noinline nounwind"
+    HEADER = "hidden void @{}(ptr %arguments, i64 %part, i64 %parts) nounwind"
 
     def __init__(self) -> None:
         self.values: list[Any] = []

@@ -41,7 +41,7 @@ OBJECTS, WORKERS, BUDGET, WANTED = range(4)  # the first cells: the list, the po
 _FIRST_FREE_CELL = 4
 _WORK_BETWEEN_POLLS = 50_000_000  # in elements; some milliseconds
 _WORK_OF_AN_INSTRUCTION = 50
-_MOST_OPTIMIZED_LINES = 6000  # LLVM's careful code generator takes more than linear time on a long function.
+_MOST_OPTIMIZED_LINES = 2500  # LLVM's careful code generator takes more than linear time on a long function.
 
 _WORD = struct.calcsize("P")
 _ITEMS_OF_LIST = object.__basicsize__ + _WORD
@@ -76,15 +76,22 @@ class Module:
         self._at_hand: dict[Hashable, Any] = {}  # registers that hold sizes and addresses
         self._large_enough: set[Hashable] = set()
         self._block(block)
-        self.text = self._text()
+        kernels, main = self._write_kernels(), self._write_main()
+        declarations = sorted(self._declarations)
+        self.text, self.hasty_text = "\n".join([*declarations, *kernels, *main]), ""
+        if len(self._code.lines) > _MOST_OPTIMIZED_LINES:
+            headers = [f"declare {Arguments.HEADER.format(name)}" for name in self._kernels.values()]
+            self.text, self.hasty_text = "\n".join(declarations + kernels), "\n".join(declarations + headers + main)
 
-    def _text(self) -> str:
+    def _write_kernels(self) -> list[str]:
         functions = []
         for kernel, name in self._kernels.items():
             code = Code(self._declarations)
             kernel.write(code)
             functions.append(code.function(Arguments.HEADER.format(name)))
-        functions.append(threads.entry_point(Code(self._declarations)))
+        return functions
+
+    def _write_main(self) -> list[str]:
         code = self._code
         resumes = " ".join(f"i64 {number}, label %resume{number}" for number in range(1, len(self.stops)))
         code.allocations += [
@@ -92,9 +99,8 @@ class Module:
             f"%list = load ptr, ptr %cells\n%field = getelementptr i8, ptr %list, i64 {_ITEMS_OF_LIST}",
             f"%objects = load ptr, ptr %field\nswitch i64 %resume, label %start [{resumes}]\nstart:",
         ]
-        effort = "optnone" if len(code.lines) > _MOST_OPTIMIZED_LINES else ""
-        main = code.function(f"internal i64 @steps(ptr %cells, i64 %resume) noinline nounwind {effort}", "ret i64 0")
-        return "\n".join([*sorted(self._declarations), *functions, main])
+        steps = code.function("internal i64 @steps(ptr %cells, i64 %resume) nounwind", "ret i64 0")
+        return [steps, threads.entry_point(Code(self._declarations))]
 
     def _block(self, block: list[Instruction]) -> None:
         code = self._code
