@@ -73,8 +73,9 @@ def decode(
             return np.asarray(image), False
         return np.asarray(image), True
 
-    pixels, is_whole = over(0)
+    pixels, is_whole = over(None)
     if not is_whole:
+        pixels = over(0)[0]
         rows = int((pixels == over((255,) * len(mode))[0]).reshape(len(pixels), -1).all(1).sum())
         if not rows or rows / len(pixels) < min(acceptable_fraction, 1):
             raise invalid(

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stillflow.ops import Array, Namespace
+
 _CUBIC_STEPS = 1024  # TensorFlow rounds a position to this fraction of a pixel
 
 
@@ -48,6 +50,19 @@ def nearest(grid: Grid) -> Taps:
 def linear(grid: Grid) -> Taps:
     before, past = grid.split_positions()
     return grid.taps(np.stack([before, before + (past > 0)]), np.stack([1 - past, past]))
+
+
+def traced_linear(xp: Namespace, grid: Grid) -> tuple[Array, Array, Array]:
+    """`linear` for the native tier: the two indices, and the weight of the second."""
+    ends = int(grid.align_corners and bool(grid.new > 1))
+    old, new = (xp.astype(xp.asarray(size - ends), np.float32) for size in (grid.old, grid.new))
+    half = 0.5 * grid.half_pixel_centers
+    positions = (xp.astype(xp.arange(grid.new), np.float32) + half) * (old / new) - half
+    before = xp.floor(positions)
+    first, second = (
+        xp.minimum(xp.maximum(xp.astype(each, np.int64), 0), grid.old - 1) for each in (before, xp.ceil(positions))
+    )
+    return first, second, positions - before
 
 
 def cubic(grid: Grid) -> Taps:

@@ -11,9 +11,11 @@ from stillflow.graph.dtypes import FLOATS, REAL, float32, float64
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gradient_helpers import shape_of, zeros_like
 from stillflow.ops.image import interpolation
-from stillflow.ops.image.interpolation import Grid, Taps
+from stillflow.ops.image.interpolation import Grid, Taps, traced_linear
 
 Method = Callable[[Grid], Taps]
+
+_FEWEST_CHANNELS_IN_A_ROW = 8
 
 _resize = functools.partial(op, "images: T, size: int32", T=REAL, static="size", on="size", fresh=True)
 _gradient = functools.partial(op, "grads: float32, original_image: T", "output: T", T=FLOATS, on="size", fresh=True)
@@ -133,6 +135,25 @@ class ResizeBilinear(_Resize):
             return mixed(lines.take(rows[0], 1), lines.take(rows[1], 1), down).reshape(len(images), *size, -1)
 
         return kernel if xp is numpy_namespace else None
+
+    def native_kernel(self, xp: Namespace, images: Array, size: list[int]) -> Array:
+        """Works out the positions as it runs, since decoded images differ in size."""
+        batch, height, width, channels = images.shape
+        if any(each < 1 for each in (height, width, *size)) or (self.align_corners and self.half_pixel_centers):
+            raise invalid("The sizes or the options are not valid")
+        options = self.align_corners, self.half_pixel_centers
+        down, across = (
+            traced_linear(xp, Grid(old, new, *options)) for old, new in zip((height, width), size, strict=True)
+        )
+        if channels < _FEWEST_CHANNELS_IN_A_ROW:  # Such pixels are gathered number by number, along whole rows.
+            spots = [(each[:, None] * channels + xp.arange(channels)).reshape(-1) for each in across[:2]]
+            shares = xp.broadcast_to(across[2][:, None], (size[1], channels)).reshape(-1)
+            images, across = images.reshape(batch, height, -1, 1), (spots[0], spots[1], shares)
+        lines = [xp.take(images, rows, 1) for rows in down[:2]]
+        mixed = (
+            self.blend(xp, [xp.take(line, at, 2) for at in across[:2]], [None, across[2][:, None]]) for line in lines
+        )
+        return self.blend(xp, mixed, [None, down[2][:, None, None]]).reshape(batch, *size, channels)
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor | None:
         return self.relative("ResizeBilinearGrad", dy, node.inputs[0]) if self.T.is_floating else None
