@@ -24,7 +24,7 @@ _ACTIVATIONS = {"linear": "Identity"} | {
 }  # noqa: SIM905
 
 
-def _activation(activation: Activation | str | None) -> Activation:
+def activation_function(activation: Activation | str | None) -> Activation:
     if callable(activation):
         return activation
     if (activation or "tanh") not in _ACTIVATIONS:
@@ -36,11 +36,11 @@ def tuple_state(state_is_tuple: bool | None) -> bool:
     return bool(Change.TUPLE_RNN_STATE) if state_is_tuple is None else state_is_tuple
 
 
-def _clip(x: Tensor, limit: Any) -> Tensor:
+def clip(x: Tensor, limit: Any) -> Tensor:
     return x if limit is None else raw.Maximum(raw.Minimum(x, limit), -limit)
 
 
-class _StockCell(LayerRNNCell):
+class StockCell(LayerRNNCell):
     """Subclasses say which variables they need and what a step computes; this class knows when each release asks."""
 
     _num_units: Any
@@ -101,7 +101,7 @@ class _StockCell(LayerRNNCell):
         )
 
 
-class BasicRNNCell(_StockCell):
+class BasicRNNCell(StockCell):
     _stock_name = "basic_rnn_cell"
 
     @had_input_size(1)
@@ -115,7 +115,7 @@ class BasicRNNCell(_StockCell):
         **kwargs: Any,
     ) -> None:
         super().__init__(_reuse=reuse, name=name, dtype=dtype, **kwargs)
-        self._num_units, self._activation = num_units, _activation(activation)
+        self._num_units, self._activation = num_units, activation_function(activation)
 
     def _get_weights(self, depth: int) -> None:
         self._kernel, self._bias = self._dense([], depth, self._num_units)
@@ -125,7 +125,7 @@ class BasicRNNCell(_StockCell):
         return output, output
 
 
-class GRUCell(_StockCell):
+class GRUCell(StockCell):
     _stock_name = "gru_cell"
 
     @had_input_size(1)
@@ -141,7 +141,7 @@ class GRUCell(_StockCell):
         **kwargs: Any,
     ) -> None:
         super().__init__(_reuse=reuse, name=name, dtype=dtype, **kwargs)
-        self._num_units, self._activation = num_units, _activation(activation)
+        self._num_units, self._activation = num_units, activation_function(activation)
         self._kernel_initializer, self._bias_initializer = kernel_initializer, bias_initializer
 
     def _get_weights(self, depth: int) -> None:
@@ -158,7 +158,7 @@ class GRUCell(_StockCell):
         return output, output
 
 
-class _MemoryCell(_StockCell):
+class MemoryCell(StockCell):
     """A cell whose state is a memory and the last output."""
 
     _num_proj: Any = None
@@ -184,7 +184,7 @@ class _MemoryCell(_StockCell):
         return state.h, state if self._state_is_tuple else join_columns(list(state))
 
 
-class BasicLSTMCell(_MemoryCell):
+class BasicLSTMCell(MemoryCell):
     _stock_name = "basic_lstm_cell"
 
     @had_input_size(2)
@@ -201,7 +201,7 @@ class BasicLSTMCell(_MemoryCell):
     ) -> None:
         super().__init__(_reuse=reuse, name=name, dtype=dtype, **kwargs)
         self._num_units, self._forget_bias = num_units, forget_bias
-        self._state_is_tuple, self._activation = tuple_state(state_is_tuple), _activation(activation)
+        self._state_is_tuple, self._activation = tuple_state(state_is_tuple), activation_function(activation)
 
     def _get_weights(self, depth: int) -> None:
         self._kernel, self._bias = self._dense([], depth, 4 * self._num_units)
@@ -212,7 +212,7 @@ class BasicLSTMCell(_MemoryCell):
         return LSTMStateTuple(memory, raw.Sigmoid(show) * self._activation(memory))
 
 
-class LSTMCell(_MemoryCell):
+class LSTMCell(MemoryCell):
     """An LSTM that may have peepholes, a clipped memory and a projected output."""
 
     _stock_name = "lstm_cell"
@@ -240,7 +240,7 @@ class LSTMCell(_MemoryCell):
         self._num_units, self._use_peepholes, self._cell_clip = num_units, use_peepholes, cell_clip
         self._initializer, self._num_proj, self._proj_clip = initializer, num_proj, proj_clip
         self._num_unit_shards, self._num_proj_shards, self._forget_bias = num_unit_shards, num_proj_shards, forget_bias
-        self._state_is_tuple, self._activation = tuple_state(state_is_tuple), _activation(activation)
+        self._state_is_tuple, self._activation = tuple_state(state_is_tuple), activation_function(activation)
 
     def _get_weights(self, depth: int) -> None:
         units = self._num_units
@@ -275,16 +275,16 @@ class LSTMCell(_MemoryCell):
         forget += self._forget_bias
         if self._use_peepholes:
             forget, write = forget + self._w_f_diag * memory, write + self._w_i_diag * memory
-        memory = _clip(raw.Sigmoid(forget) * memory + raw.Sigmoid(write) * self._activation(news), self._cell_clip)
+        memory = clip(raw.Sigmoid(forget) * memory + raw.Sigmoid(write) * self._activation(news), self._cell_clip)
         if self._use_peepholes:
             show += self._w_o_diag * memory
         output = raw.Sigmoid(show) * self._activation(memory)
         if self._num_proj:
-            output = _clip(raw.MatMul(output, self._proj_kernel), self._proj_clip)
+            output = clip(raw.MatMul(output, self._proj_kernel), self._proj_clip)
         return LSTMStateTuple(memory, output)
 
 
-class NASCell(_MemoryCell):
+class NASCell(MemoryCell):
     """The cell of Zoph and Le, "Neural Architecture Search with Reinforcement Learning" (2017)."""
 
     _stock_name = "nas_rnn"

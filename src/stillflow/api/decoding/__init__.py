@@ -1,0 +1,1 @@
+"""`contrib.seq2seq`: decoders, the helpers that feed them, attention and beam search."""

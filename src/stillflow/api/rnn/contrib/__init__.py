@@ -1,0 +1,1 @@
+"""The cells that only `contrib.rnn` has."""

@@ -1,0 +1,1 @@
+"""The fused ops of contrib.rnn and contrib.seq2seq."""
