@@ -8,7 +8,27 @@ import tensorflow as tf
 from stillflow.backends.native import workers
 from tests.native.compiled import assert_tiers_agree, left_to_python, new_session
 
-SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1, -1, 88.7, 88.8, -87.3, -104, 200, -200, 3e38, -3e38, 1.2e-38]
+SPECIAL = [
+    0.0,
+    -0.0,
+    np.inf,
+    -np.inf,
+    np.nan,
+    1,
+    -1,
+    88.7,
+    88.8,
+    -87.3,
+    -104,
+    200,
+    -200,
+    3e38,
+    -3e38,
+    1.2e-38,
+    709.7,
+    709.8,
+    -708,
+]
 
 
 @pytest.fixture(autouse=True)
@@ -23,29 +43,33 @@ def fed(*shapes, dtype=np.float32, known=True):
     return *feed, feed
 
 
-@pytest.mark.parametrize(
-    ("function", "exact"),
-    [
-        (tf.exp, np.exp),
-        (tf.expm1, np.expm1),
-        (tf.log, np.log),
-        (tf.log1p, np.log1p),
-        (tf.tanh, np.tanh),
-        (tf.sigmoid, scipy.special.expit),
-    ],
-)
-def test_elementary_functions_are_right_to_a_few_ulp(function, exact):
+ELEMENTARY = {
+    tf.exp: np.exp,
+    tf.expm1: np.expm1,
+    tf.log: np.log,
+    tf.log1p: np.log1p,
+    tf.tanh: np.tanh,
+    tf.sigmoid: scipy.special.expit,
+    tf.erf: scipy.special.erf,
+    tf.sin: np.sin,
+    tf.cos: np.cos,
+    (lambda x: x**1.7): lambda x: x ** np.float64(np.float32(1.7)),
+    (lambda x: x**-5): lambda x: x**-5,
+}
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_elementary_functions_are_right_to_a_few_ulp(dtype):
     every_4099th = np.arange(0x00800000, 0x7F800000, 4099, dtype=np.uint32).view(np.float32)
-    values = np.concatenate([every_4099th, -every_4099th, np.float32(SPECIAL)])
-    x = tf.placeholder(tf.float32, [None])
-    got = new_session().run(function(x), {x: values})
-    with np.errstate(all="ignore"):
-        wide = exact(values.astype(np.float64))
-        want = wide.astype(np.float32)
-    is_finite = np.isfinite(want)
-    np.testing.assert_array_equal(got[~is_finite], want[~is_finite])
-    allowed = np.maximum(4 * np.spacing(np.minimum(np.abs(want[is_finite]), 1e38)), np.finfo(np.float32).tiny)
-    assert (np.abs(got[is_finite] - wide[is_finite]) <= np.maximum(allowed, 3e-7 * np.abs(want[is_finite]))).all()
+    values = np.concatenate([every_4099th, -every_4099th, SPECIAL]).astype(dtype) * dtype(1 + 1e-9)
+    functions = list(ELEMENTARY)[: None if dtype is np.float32 else 6]
+    x, limits = tf.placeholder(dtype, [None]), np.finfo(dtype)
+    for function, got in zip(functions, new_session().run([function(x) for function in functions], {x: values})):
+        with np.errstate(all="ignore"):
+            exact = ELEMENTARY[function](values.astype(np.float64))
+            is_finite = np.isfinite(exact.astype(dtype))
+            np.testing.assert_array_equal(got[~is_finite], exact.astype(dtype)[~is_finite], str(function))
+        np.testing.assert_allclose(got[is_finite], exact[is_finite], 3 * limits.eps, limits.tiny, err_msg=str(function))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -13,7 +13,19 @@ from stillflow.backends.native.processor import host
 from stillflow.backends.native.sizes import example, key
 
 _LEAST_WORK_OF_A_PART = 40_000  # in elements of a simple statement; waking a thread costs about as much
-_COSTS = {"copy": 1, "divide": 3, "sqrt": 3, "exp": 10, "expm1": 14, "log": 16, "log1p": 20, "tanh": 16, "pow": 200}
+_COSTS = {
+    "copy": 1,
+    "divide": 3,
+    "sqrt": 3,
+    "exp": 10,
+    "expm1": 14,
+    "log": 16,
+    "log1p": 20,
+    "tanh": 16,
+    "erf": 30,
+    "pow": 80,
+}
+_COSTS |= dict.fromkeys(["sin", "cos"], 25)
 _COST_OF_MEMORY = 2
 _CACHE_LINE = 64
 

@@ -47,6 +47,15 @@ class SparseTensorDenseMatMul(Op):
         product = scipy.sparse.coo_array((values, tuple(indices.T)), shape=tuple(shape)) @ b
         return product.reshape(shape[0], b.shape[1]).astype(self.T.numpy, copy=False)
 
+    def native_kernel(self, xp: Namespace, indices: Array, values: Array, shape: list[int], b: Array) -> Array:
+        (height, inner), b = shape[:: -1 if self.adjoint_a else 1], b.T if self.adjoint_b else b
+        if (*values.shape, 2) != indices.shape or b.ndim != 2 or b.shape[0] != inner:
+            raise invalid("The shapes do not fit")
+        rows, columns = indices[:, int(self.adjoint_a)], indices[:, int(not self.adjoint_a)]
+        product = xp.zeros((height, b.shape[1]), b.dtype)
+        xp.nest(xp.picked(product, (rows,)), "multiply", [xp.picked(b, (columns,)), values[:, None]], b.dtype, "add")
+        return product
+
     def gpu_kernel(self, xp: Namespace, indices: Array, values: Array, shape: list[int], b: Array) -> Array:
         self._check(xp.to_numpy(indices), values, shape, b)
         rows, columns = indices[:, int(self.adjoint_a)], indices[:, int(not self.adjoint_a)]
