@@ -44,7 +44,7 @@ def _points(curve: str, epsilon: float, tp: Tensor, fn: Tensor, tn: Tensor, fp: 
     return (fp / (fp + tn + epsilon), recall) if curve == "ROC" else (recall, (tp + epsilon) / (tp + fp + epsilon))
 
 
-def _interpolated_pr_area(tp: Tensor, fn: Tensor, fp: Tensor) -> Tensor:
+def interpolated_pr_area(tp: Tensor, fn: Tensor, fp: Tensor) -> Tensor:
     """Between thresholds the counts are linear, not the precision (Davis and Goadrich, 2006)."""
     predicted, gained = tp + fp, tp[:-1] - tp[1:]
     more, fewer = predicted[:-1], predicted[1:]
@@ -71,7 +71,7 @@ def auc(
 
     def area(tp: Tensor, fn: Tensor, tn: Tensor, fp: Tensor) -> Tensor:
         if (curve, summation_method) == ("PR", "careful_interpolation"):
-            return _interpolated_pr_area(tp, fn, fp)
+            return interpolated_pr_area(tp, fn, fp)
         x, y = _points(curve, _CURVE_EPSILON, tp, fn, tn, fp)
         return reduce_sum((x[:-1] - x[1:]) * _HEIGHTS[summation_method](y[:-1], y[1:]))
 

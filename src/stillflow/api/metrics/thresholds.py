@@ -35,13 +35,22 @@ def tallies(
     """For each outcome, its running count at each threshold."""
     predictions = cast(checked_probabilities(predictions), dtypes.float32)
     predictions, labels, weights = squeeze_or_expand(predictions, cast(labels, dtypes.bool), weights)
+    outcomes = list(outcomes)
+    counts = outcome_counts(labels, predictions, thresholds, weights, outcomes)
+    return [running_total(outcome, count, [len(thresholds)]) for outcome, count in zip(outcomes, counts)]
+
+
+def outcome_counts(
+    labels: Tensor, predictions: Tensor, thresholds: Sequence[float], weights: Any, outcomes: Iterable[str]
+) -> list[Tensor]:
+    """For each outcome, its count in one batch at each threshold."""
     above = raw.Reshape(predictions, [1, -1]) > raw.Reshape(cast(list(thresholds), dtypes.float32), [-1, 1])
     totals = []
     for outcome in outcomes:
         label, prediction = OUTCOMES[outcome]
         amounts = weighted(cast(labels if label else ~labels, dtypes.float32), weights)
         counts = reduce_sum(cast(above if prediction else ~above, dtypes.float32) * raw.Reshape(amounts, [1, -1]), 1)
-        totals.append(running_total(outcome, counts, [len(thresholds)]))
+        totals.append(counts)
     return totals
 
 
