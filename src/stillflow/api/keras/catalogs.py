@@ -2,13 +2,32 @@
 
 import inspect
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 custom_objects: dict[str, Any] = {}
 
 
 def get_custom_objects() -> dict[str, Any]:
     return custom_objects
+
+
+class CustomObjectScope:
+    def __init__(self, *args: Mapping[str, Any]) -> None:
+        self._given = args
+
+    def __enter__(self) -> Self:
+        self._outer = dict(custom_objects)
+        for objects in self._given:
+            custom_objects.update(objects)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        custom_objects.clear()
+        custom_objects.update(self._outer)
+
+
+def by_name(*members: Any) -> dict[str, Any]:
+    return {member.__name__: member for member in members}
 
 
 def serialize(instance: Any) -> Any:
@@ -36,7 +55,12 @@ class Catalog:
         if not (isinstance(config, dict) and {"class_name", "config"} <= config.keys()):
             raise ValueError(f"Improper config format: {config}")
         found = self._find(config["class_name"], custom_objects)
-        return found.from_config(config["config"]) if hasattr(found, "from_config") else found(**config["config"])
+        with CustomObjectScope(custom_objects or {}):
+            return found.from_config(config["config"]) if hasattr(found, "from_config") else found(**config["config"])
+
+    def resolve(self, identifier: Any, custom_objects: Mapping[str, Any] | None = None) -> Any:
+        """As `get`, but the name of a function gives that function."""
+        return identifier if callable(identifier) else self.deserialize(identifier, custom_objects)
 
     def get(self, identifier: Any) -> Any:
         if callable(identifier):

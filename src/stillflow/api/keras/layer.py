@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 import inspect
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from stillflow.api.keras import constraints, initializers, regularizers, state
+from stillflow.api.keras import constraints, initializers, nodes, regularizers, settings, state
 from stillflow.api.keras.input_spec import assert_input_compatibility
 from stillflow.api.keras.ownership import Assignable, Owner, add_new
 from stillflow.api.variables.creation import create_variable
@@ -24,15 +24,10 @@ from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.scopes import get_default_graph, graph_of, name_scope
 from stillflow.graph.stacks import pushed
 from stillflow.graph.tensor_shape import to_shape
-from stillflow.graph.walks import inputs_first
+from stillflow.graph.walks import reachable
 from stillflow.ops import Operation, Tensor, raw
 
 _KEYWORDS = {"input_dim", "input_shape", "batch_input_shape", "batch_size", "weights", "activity_regularizer"}
-
-
-class Call(NamedTuple):
-    inputs: Any
-    outputs: Any
 
 
 def snake_case(class_name: str) -> str:
@@ -55,6 +50,7 @@ class Layer(Owner):
     """Makes its weights in `build` before its first call, and its ops in `call`."""
 
     built = False
+    supports_masking = False
     input_spec: Any = None
     activity_regularizer: Callable[[Any], Any] | None = None
     _dtype: str | None = None
@@ -71,7 +67,7 @@ class Layer(Owner):
             raise TypeError("Keyword argument not understood:", min(unknown))
         if dynamic:
             raise NotInStillflowError("dynamic layers, which need eager execution")
-        self.trainable = trainable
+        self._trainable = trainable
         self._name = name or self._default_name()
         self._dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype.name
         self.activity_regularizer = regularizers.get(kwargs.get("activity_regularizer"))
@@ -87,7 +83,7 @@ class Layer(Owner):
         return f"{name}_{earlier}" if (earlier := count_name(name) - 1) else name
 
     @cached_property
-    def _calls(self) -> list[Call]:
+    def _calls(self) -> list[nodes.Node]:
         return []
 
     @cached_property
@@ -96,21 +92,30 @@ class Layer(Owner):
 
     name = Assignable(lambda self: self._name)
     dtype = Assignable(lambda self: self._dtype)
-    input = Assignable(lambda self: self._first_call().inputs)
-    output = Assignable(lambda self: self._first_call().outputs)
-    input_shape = Assignable(lambda self: _shape_tuples(self._first_call().inputs))
-    output_shape = Assignable(lambda self: _shape_tuples(self._first_call().outputs))
+    input = Assignable(lambda self: self._first_call().input_tensors)
+    output = Assignable(lambda self: self._first_call().output_tensors)
+    input_shape = Assignable(lambda self: _shape_tuples(self._first_call().input_tensors))
+    output_shape = Assignable(lambda self: _shape_tuples(self._first_call().output_tensors))
+    input_mask = Assignable(lambda self: nodes.masks_of(self.input))
+    output_mask = Assignable(lambda self: nodes.masks_of(self.output))
+    inbound_nodes = _inbound_nodes = Assignable(lambda self: self._calls)
 
-    def _first_call(self) -> Call:
+    def _first_call(self) -> nodes.Node:
         if not self._calls:
             raise AttributeError(f"Layer {self._name} has never been called, and so has no input or output.")
         return self._calls[0]
 
     def get_input_at(self, node_index: int) -> Any:
-        return self._calls[node_index].inputs
+        return self._calls[node_index].input_tensors
 
     def get_output_at(self, node_index: int) -> Any:
-        return self._calls[node_index].outputs
+        return self._calls[node_index].output_tensors
+
+    def get_input_shape_at(self, node_index: int) -> Any:
+        return _shape_tuples(self.get_input_at(node_index))
+
+    def get_output_shape_at(self, node_index: int) -> Any:
+        return _shape_tuples(self.get_output_at(node_index))
 
     def add_weight(
         self,
@@ -128,7 +133,7 @@ class Layer(Owner):
         **kwargs: Any,
     ) -> Any:
         """Makes a variable in the open name scope. Keras ignores variable scopes, and the partitioner too."""
-        dtype = dtypes.as_dtype(dtype or self._dtype or dtypes.float32).base_dtype
+        dtype = dtypes.as_dtype(dtype or self._dtype or settings.floatx()).base_dtype
         self._dtype = self._dtype or dtype.name
         if initializer is None:
             initializer = "glorot_uniform" if dtype.is_floating else "zeros"
@@ -172,6 +177,13 @@ class Layer(Owner):
         made = (update() if callable(update) else update for update in nest.flatten(updates))
         add_new(self._updates, [each if isinstance(each, Operation) else _op_of(each) for each in made])
 
+    def add_metric(self, value: Any, aggregation: str | None = None, name: str | None = None) -> None:
+        """Takes the result of a `Metric`, or a tensor to average."""
+        metric = getattr(value, "_metric_obj", None)
+        if metric is None and (aggregation != "mean" or name is None):
+            raise ValueError("Please provide a name and `aggregation='mean'` for a metric that is a plain tensor.")
+        self._metric_values.append((name or value._metric_obj.name, value))
+
     def get_losses_for(self, inputs: Any) -> list[Any]:
         return self._depending_on(inputs, self.losses)
 
@@ -179,12 +191,15 @@ class Layer(Owner):
         return self._depending_on(inputs, self.updates)
 
     def _depending_on(self, inputs: Any, items: list[Any]) -> list[Any]:
-        """With None, those that depend on no input that the layer has had."""
-        sources = nest.flatten([call.inputs for call in self._calls] if inputs is None else inputs)
-        after = {source for source in sources if isinstance(source, Tensor)}
-        for node in inputs_first(items, _predecessors):
-            if not after.isdisjoint(_predecessors(node)):
-                after.add(node)
+        """With None, those that depend on no input that the layer or one inside it has had."""
+        calls = (call for layer in self._family() for call in layer._calls)  # type: ignore[attr-defined]
+        sources = [call.input_tensors for call in calls] if inputs is None else inputs
+        starts = {source for source in nest.flatten(sources, expand_composites=True) if isinstance(source, Tensor)}
+        successors = defaultdict(list)
+        for node in reachable(items, _predecessors):  # Loops have cycles, so there is no order to go through.
+            for earlier in _predecessors(node):
+                successors[earlier].append(node)
+        after = reachable(starts, successors.__getitem__)
         return [item for item in items if (item in after) == (inputs is not None)]
 
     def build(self, input_shape: Any) -> None:
@@ -201,14 +216,41 @@ class Layer(Owner):
             assert_input_compatibility(self.input_spec, inputs, self._name)
             if not self.built:
                 self._build_for(inputs)
+            arguments = dict(zip(self._call_parameters[1:], args)) | kwargs
+            mask = arguments.get("mask")
+            if mask is None and (mask := nodes.masks_of(inputs)) is not None and self._takes("mask", args):
+                kwargs["mask"] = mask
             with pushed(state.training_arguments(), self._settle_training(args, kwargs)):
                 outputs = self.call(inputs, *args, **kwargs)
+            outputs = self._recorded(nodes.Node(self, inputs, outputs, arguments), mask)
             if self.activity_regularizer:
                 self._regularize_activity(self.activity_regularizer, outputs)
-            self._calls.append(Call(inputs, outputs))
             if self._initial_weights is not None:
                 self.set_weights(vars(self).pop("_initial_weights"))
             return outputs
+
+    def _takes(self, keyword: str, args: tuple[Any, ...]) -> bool:
+        return keyword in self._call_parameters[1 + len(args) :]
+
+    def _recorded(self, node: nodes.Node, mask: Any) -> Any:
+        """The outputs, with their masks and their history."""
+        inputs, is_functional = node.input_tensors, bool(node.dependencies())
+        if is_functional:
+            node.output_tensors = nodes.distinct_outputs(node.output_tensors, inputs)
+        outputs = nest.flatten(node.output_tensors)
+        has_masking = self.supports_masking or type(self).compute_mask is not Layer.compute_mask
+        if has_masking and any(nodes.mask_of(output) is None for output in outputs):
+            for output, each in zip(outputs, nest.flatten(self.compute_mask(inputs, mask))):
+                nodes.with_mask(output, each)
+        self._calls.append(node)
+        if is_functional:
+            nodes.stamp(node)
+        return node.output_tensors
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        if not self.supports_masking and any(each is not None for each in nest.flatten(mask)):
+            raise TypeError(f"Layer {self._name} does not support masking, but was passed an input_mask: {mask}")
+        return mask
 
     def _name_scope(self) -> Any:
         return name_scope(self._name)
@@ -228,7 +270,7 @@ class Layer(Owner):
             training = state.training_arguments()[-1]
         if training is None:
             training = state.fixed_learning_phase()
-        if training is not None and "training" in self._call_parameters and "training" not in by_position:
+        if training is not None and self._takes("training", args):
             kwargs["training"] = training
         return training
 
@@ -250,7 +292,7 @@ class Layer(Owner):
         return sum(weight.shape.num_elements() for weight in self.weights)
 
     def get_weights(self) -> list[np.ndarray]:
-        return state.get_session(weights).run(weights) if (weights := self.weights) else []
+        return state.session_with(weights).run(weights) if (weights := self.weights) else []
 
     def set_weights(self, weights: Any) -> None:
         own = self.weights
@@ -264,8 +306,9 @@ class Layer(Owner):
                 raise ValueError(
                     f"Layer weight shape {variable.shape} not compatible with provided weight shape {np.shape(value)}"
                 )
+        session = state.session_with(own) if own else None
         for variable, value in zip(own, weights):
-            variable.load(value, state.get_session(own))
+            variable.load(value, session)
 
     def get_config(self) -> dict[str, Any]:
         config = {"name": self._name, "trainable": self.trainable}

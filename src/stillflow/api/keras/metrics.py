@@ -56,7 +56,9 @@ class Metric(Layer, abc.ABC):
         """The result after an update."""
         update = self.update_state(*args, **kwargs)
         with control_dependencies([] if update is None else nest.flatten(update)):
-            return raw.Identity(self.result())
+            result = raw.Identity(self.result())
+        result._metric_obj = self
+        return result
 
     def add_weight(  # type: ignore[override]
         self,

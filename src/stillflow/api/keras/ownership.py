@@ -38,12 +38,25 @@ def _leaves(values: Iterable[Any]) -> Iterator[Any]:
 class Owner(Module):
     """Subclasses often skip `__init__`, so all state has a default in the class."""
 
-    trainable = True
+    _trainable = True
     stateful = False
     _untracked_attributes = frozenset(
         {"_trainable_weights", "_non_trainable_weights", "_losses", "_callable_losses", "_updates", "_calls"}
-        | {"_call_parameters", "_initial_weights"}
+        | {"_call_parameters", "_initial_weights", "_metric_values"}
     )
+
+    @property
+    def trainable(self) -> bool:
+        return self._trainable
+
+    @trainable.setter
+    def trainable(self, value: bool) -> None:
+        for owner in self._family():
+            owner._trainable = value
+
+    @cached_property
+    def _metric_values(self) -> list[tuple[str, Any]]:
+        return []
 
     @cached_property
     def _trainable_weights(self) -> list[Any]:

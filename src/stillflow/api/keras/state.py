@@ -1,14 +1,16 @@
 """What Keras keeps beside a graph: the learning phase, and a session in which its weights have values."""
 
+import contextlib
 import dataclasses
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from stillflow.api.placeholders import placeholder_with_default
 from stillflow.api.variables.initialization import is_variable_initialized
 from stillflow.api.variables.per_graph import state_of
-from stillflow.graph.scopes import get_default_graph, init_scope, name_scope
+from stillflow.api.variables.variable import Variable
+from stillflow.graph.scopes import get_default_graph, init_scope, name_scope, reset_default_graph
 from stillflow.graph.stacks import get_default_session
 from stillflow.runtime.session import Session
 
@@ -22,6 +24,7 @@ class _OpenCalls(threading.local):
 class _Shared:
     phase: Any = None
     session: Any = None
+    tracked_weights: set[Any] = dataclasses.field(default_factory=set)
     unchecked_weights: list[Any] = dataclasses.field(default_factory=list)
 
 
@@ -57,7 +60,25 @@ def set_learning_phase(value: int) -> None:
 
 
 def track_variable(variable: Any) -> None:
-    _shared().unchecked_weights.append(variable)
+    shared = state_of(variable.graph, "keras", _Shared)
+    if variable not in shared.tracked_weights:
+        shared.tracked_weights.add(variable)
+        shared.unchecked_weights.append(variable)
+
+
+@contextlib.contextmanager
+def learning_phase_scope(value: int) -> Iterator[None]:
+    shared, outer = _shared(), _shared().phase
+    set_learning_phase(value)
+    try:
+        yield
+    finally:
+        shared.phase = outer
+
+
+def clear_session() -> None:
+    reset_default_graph()
+    learning_phase()
 
 
 def set_session(session: Any) -> None:
@@ -77,3 +98,11 @@ def get_session(op_input_list: Sequence[Any] = ()) -> Any:
             session.run([weight.initializer for weight, has_value in zip(weights, ready) if not has_value])
             weights.clear()
     return session
+
+
+def session_with(weights: Sequence[Any]) -> Any:
+    """Also initializes those that a layer holds but did not make."""
+    for weight in weights:
+        if isinstance(weight, Variable):
+            track_variable(weight)
+    return get_session(weights)

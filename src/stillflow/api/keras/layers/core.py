@@ -51,6 +51,7 @@ def product_with(inputs: Any, kernel: Any) -> Tensor:
 class Dense(StockLayer):
     activation: Callable[[Any], Any]
     use_bias: bool
+    supports_masking = True
 
     def __init__(
         self,
@@ -96,6 +97,7 @@ class Dropout(StockLayer):
     rate: Any
     noise_shape: Any
     seed: int | None
+    supports_masking = True
 
     def __init__(self, rate: Any, noise_shape: Any = None, seed: int | None = None, **kwargs: Any) -> None:
         self._configure(locals())

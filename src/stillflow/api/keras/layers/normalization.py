@@ -44,6 +44,7 @@ class BatchNormalization(StockLayer):
     fused: bool | None
     virtual_batch_size: int | None
     adjustment: Any
+    supports_masking = True
 
     def __init__(
         self,

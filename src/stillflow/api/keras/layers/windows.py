@@ -4,6 +4,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+from stillflow.api.keras.settings import image_data_format
 from stillflow.api.nn.layouts import format_for
 
 
@@ -19,7 +20,7 @@ def normalize_tuple(value: Any, n: int, name: str) -> tuple[int, ...]:
 
 def normalize_data_format(value: str | None) -> str:
     if value is None:
-        return "channels_last"
+        return image_data_format()
     if value.lower() not in ("channels_first", "channels_last"):
         raise ValueError(
             f'The `data_format` argument must be one of "channels_first", "channels_last". Received: {value}'
