@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from stillflow.api.canned.head_protocol import Head
 from stillflow.api.canned.heads import RegressionHead, classification_head
 from stillflow.api.canned.models import Bias, Deep, Linear, Part, model_fn_of
 from stillflow.api.estimator.estimator import Estimator
@@ -22,7 +23,13 @@ def _with_columns(deep: Deep, wide: Linear) -> list[Part]:
     return [part for part in (deep, wide) if part.columns]
 
 
-class BaselineClassifier(Estimator):
+class BaselineEstimator(Estimator):
+    def __init__(self, head: Head, model_dir: Any = None, optimizer: Any = "Ftrl", config: Any = None) -> None:
+        parts = [Bias(optimizer, _BASELINE_RATE)]
+        super().__init__(model_fn_of(head, parts), model_dir, config)
+
+
+class BaselineClassifier(BaselineEstimator):
     def __init__(
         self,
         model_dir: Any = None,
@@ -34,11 +41,10 @@ class BaselineClassifier(Estimator):
         loss_reduction: str = Reduction.SUM,
     ) -> None:
         head = classification_head(n_classes, weight_column, label_vocabulary, loss_reduction)
-        parts = [Bias(optimizer, _BASELINE_RATE)]
-        super().__init__(model_fn_of(head, parts), model_dir, config)
+        super().__init__(head, model_dir, optimizer, config)
 
 
-class BaselineRegressor(Estimator):
+class BaselineRegressor(BaselineEstimator):
     def __init__(
         self,
         model_dir: Any = None,
@@ -48,12 +54,27 @@ class BaselineRegressor(Estimator):
         config: Any = None,
         loss_reduction: str = Reduction.SUM,
     ) -> None:
-        head = RegressionHead(label_dimension, weight_column, loss_reduction)
-        parts = [Bias(optimizer, _BASELINE_RATE)]
-        super().__init__(model_fn_of(head, parts), model_dir, config)
+        head = RegressionHead(weight_column, label_dimension, loss_reduction)
+        super().__init__(head, model_dir, optimizer, config)
 
 
-class LinearClassifier(Estimator):
+class LinearEstimator(Estimator):
+    def __init__(
+        self,
+        head: Head,
+        feature_columns: Any,
+        model_dir: Any = None,
+        optimizer: Any = "Ftrl",
+        config: Any = None,
+        partitioner: Any = None,
+        sparse_combiner: str = "sum",
+        warm_start_from: Any = None,
+    ) -> None:
+        part = Linear(optimizer, _LINEAR_RATE, tuple(feature_columns or ()), partitioner, sparse_combiner)
+        super().__init__(model_fn_of(head, [part], keeps_scope=True), model_dir, config, None, warm_start_from)
+
+
+class LinearClassifier(LinearEstimator):
     def __init__(
         self,
         feature_columns: Any,
@@ -69,11 +90,12 @@ class LinearClassifier(Estimator):
         sparse_combiner: str = "sum",
     ) -> None:
         head = classification_head(n_classes, weight_column, label_vocabulary, loss_reduction)
-        part = Linear(optimizer, _LINEAR_RATE, tuple(feature_columns or ()), partitioner, sparse_combiner)
-        super().__init__(model_fn_of(head, [part], keeps_scope=True), model_dir, config, None, warm_start_from)
+        super().__init__(
+            head, feature_columns, model_dir, optimizer, config, partitioner, sparse_combiner, warm_start_from
+        )
 
 
-class LinearRegressor(Estimator):
+class LinearRegressor(LinearEstimator):
     def __init__(
         self,
         feature_columns: Any,
@@ -87,12 +109,33 @@ class LinearRegressor(Estimator):
         loss_reduction: str = Reduction.SUM,
         sparse_combiner: str = "sum",
     ) -> None:
-        head = RegressionHead(label_dimension, weight_column, loss_reduction)
-        part = Linear(optimizer, _LINEAR_RATE, tuple(feature_columns or ()), partitioner, sparse_combiner)
+        head = RegressionHead(weight_column, label_dimension, loss_reduction)
+        super().__init__(
+            head, feature_columns, model_dir, optimizer, config, partitioner, sparse_combiner, warm_start_from
+        )
+
+
+class DNNEstimator(Estimator):
+    def __init__(
+        self,
+        head: Head,
+        hidden_units: Sequence[int],
+        feature_columns: Any,
+        model_dir: Any = None,
+        optimizer: Any = "Adagrad",
+        activation_fn: Any = relu,
+        dropout: Any = None,
+        input_layer_partitioner: Any = None,
+        config: Any = None,
+        warm_start_from: Any = None,
+        batch_norm: bool = False,
+    ) -> None:
+        layout = hidden_units, activation_fn, dropout, batch_norm
+        part = Deep(optimizer, _DEEP_RATE, tuple(feature_columns or ()), input_layer_partitioner, *layout)
         super().__init__(model_fn_of(head, [part], keeps_scope=True), model_dir, config, None, warm_start_from)
 
 
-class DNNClassifier(Estimator):
+class DNNClassifier(DNNEstimator):
     def __init__(
         self,
         hidden_units: Sequence[int],
@@ -111,12 +154,22 @@ class DNNClassifier(Estimator):
         batch_norm: bool = False,
     ) -> None:
         head = classification_head(n_classes, weight_column, label_vocabulary, loss_reduction)
-        layout = hidden_units, activation_fn, dropout, batch_norm
-        part = Deep(optimizer, _DEEP_RATE, tuple(feature_columns or ()), input_layer_partitioner, *layout)
-        super().__init__(model_fn_of(head, [part], keeps_scope=True), model_dir, config, None, warm_start_from)
+        super().__init__(
+            head,
+            hidden_units,
+            feature_columns,
+            model_dir,
+            optimizer,
+            activation_fn,
+            dropout,
+            input_layer_partitioner,
+            config,
+            warm_start_from,
+            batch_norm,
+        )
 
 
-class DNNRegressor(Estimator):
+class DNNRegressor(DNNEstimator):
     def __init__(
         self,
         hidden_units: Sequence[int],
@@ -133,13 +186,50 @@ class DNNRegressor(Estimator):
         loss_reduction: str = Reduction.SUM,
         batch_norm: bool = False,
     ) -> None:
-        head = RegressionHead(label_dimension, weight_column, loss_reduction)
-        layout = hidden_units, activation_fn, dropout, batch_norm
-        part = Deep(optimizer, _DEEP_RATE, tuple(feature_columns or ()), input_layer_partitioner, *layout)
-        super().__init__(model_fn_of(head, [part], keeps_scope=True), model_dir, config, None, warm_start_from)
+        head = RegressionHead(weight_column, label_dimension, loss_reduction)
+        super().__init__(
+            head,
+            hidden_units,
+            feature_columns,
+            model_dir,
+            optimizer,
+            activation_fn,
+            dropout,
+            input_layer_partitioner,
+            config,
+            warm_start_from,
+            batch_norm,
+        )
 
 
-class DNNLinearCombinedClassifier(Estimator):
+class DNNLinearCombinedEstimator(Estimator):
+    def __init__(
+        self,
+        head: Head,
+        model_dir: Any = None,
+        linear_feature_columns: Any = None,
+        linear_optimizer: Any = "Ftrl",
+        dnn_feature_columns: Any = None,
+        dnn_optimizer: Any = "Adagrad",
+        dnn_hidden_units: Any = None,
+        dnn_activation_fn: Any = relu,
+        dnn_dropout: Any = None,
+        input_layer_partitioner: Any = None,
+        config: Any = None,
+        linear_sparse_combiner: str = "sum",
+        warm_start_from: Any = None,
+        batch_norm: bool = False,
+    ) -> None:
+        deep = tuple(dnn_feature_columns or ()), input_layer_partitioner, dnn_hidden_units, dnn_activation_fn
+        wide = tuple(linear_feature_columns or ()), input_layer_partitioner, linear_sparse_combiner
+        parts = _with_columns(
+            Deep(dnn_optimizer, _COMBINED_DEEP_RATE, *deep, dnn_dropout, batch_norm),
+            Linear(linear_optimizer, _COMBINED_LINEAR_RATE, *wide),
+        )
+        super().__init__(model_fn_of(head, parts), model_dir, config, None, warm_start_from)
+
+
+class DNNLinearCombinedClassifier(DNNLinearCombinedEstimator):
     def __init__(
         self,
         model_dir: Any = None,
@@ -161,16 +251,25 @@ class DNNLinearCombinedClassifier(Estimator):
         linear_sparse_combiner: str = "sum",
     ) -> None:
         head = classification_head(n_classes, weight_column, label_vocabulary, loss_reduction)
-        deep = tuple(dnn_feature_columns or ()), input_layer_partitioner, dnn_hidden_units, dnn_activation_fn
-        wide = tuple(linear_feature_columns or ()), input_layer_partitioner, linear_sparse_combiner
-        parts = _with_columns(
-            Deep(dnn_optimizer, _COMBINED_DEEP_RATE, *deep, dnn_dropout, batch_norm),
-            Linear(linear_optimizer, _COMBINED_LINEAR_RATE, *wide),
+        super().__init__(
+            head,
+            model_dir,
+            linear_feature_columns,
+            linear_optimizer,
+            dnn_feature_columns,
+            dnn_optimizer,
+            dnn_hidden_units,
+            dnn_activation_fn,
+            dnn_dropout,
+            input_layer_partitioner,
+            config,
+            linear_sparse_combiner,
+            warm_start_from,
+            batch_norm,
         )
-        super().__init__(model_fn_of(head, parts), model_dir, config, None, warm_start_from)
 
 
-class DNNLinearCombinedRegressor(Estimator):
+class DNNLinearCombinedRegressor(DNNLinearCombinedEstimator):
     def __init__(
         self,
         model_dir: Any = None,
@@ -190,11 +289,20 @@ class DNNLinearCombinedRegressor(Estimator):
         batch_norm: bool = False,
         linear_sparse_combiner: str = "sum",
     ) -> None:
-        head = RegressionHead(label_dimension, weight_column, loss_reduction)
-        deep = tuple(dnn_feature_columns or ()), input_layer_partitioner, dnn_hidden_units, dnn_activation_fn
-        wide = tuple(linear_feature_columns or ()), input_layer_partitioner, linear_sparse_combiner
-        parts = _with_columns(
-            Deep(dnn_optimizer, _COMBINED_DEEP_RATE, *deep, dnn_dropout, batch_norm),
-            Linear(linear_optimizer, _COMBINED_LINEAR_RATE, *wide),
+        head = RegressionHead(weight_column, label_dimension, loss_reduction)
+        super().__init__(
+            head,
+            model_dir,
+            linear_feature_columns,
+            linear_optimizer,
+            dnn_feature_columns,
+            dnn_optimizer,
+            dnn_hidden_units,
+            dnn_activation_fn,
+            dnn_dropout,
+            input_layer_partitioner,
+            config,
+            linear_sparse_combiner,
+            warm_start_from,
+            batch_norm,
         )
-        super().__init__(model_fn_of(head, parts), model_dir, config, None, warm_start_from)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from stillflow.api.array.joining import concat
-from stillflow.api.canned.heads import Head
+from stillflow.api.canned.head_protocol import Head
 from stillflow.api.control_flow.ordering import group
 from stillflow.api.estimator.modes import ModeKeys
 from stillflow.api.feature_columns.models import input_layer, linear_model
@@ -161,6 +161,6 @@ def model_fn_of(head: Head, parts: Sequence[Part], keeps_scope: bool = False) ->
                 shares.append(part.logits(features, head.logits_dimension, mode == ModeKeys.TRAIN, servers))
                 if not keeps_scope:
                     scopes.close()
-            return head.spec(features, labels, mode, sum(shares[1:], shares[0]), train)
+            return head.create_estimator_spec(features, mode, sum(shares[1:], shares[0]), labels, train_op_fn=train)
 
     return model_fn

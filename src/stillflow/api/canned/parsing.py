@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from stillflow.api.canned.heads import weight_column_of
+from stillflow.api.canned.head_protocol import weight_column_of
 from stillflow.api.feature_columns.base import make_parse_example_spec
 from stillflow.api.parsing.features import FixedLenFeature
 from stillflow.graph import dtypes

@@ -15,6 +15,7 @@ from stillflow.api.monitored.training_session import USE_DEFAULT, given_or_defau
 from stillflow.api.platform.text import path_to_str
 from stillflow.formats import messages
 from stillflow.graph.errors import NotInStillflowError
+from stillflow.graph.releases import Change
 
 _Rule = tuple[Callable[[Any], object], str]
 _AT_LEAST_ZERO: _Rule = (lambda value: value >= 0, "should be >= 0")
@@ -83,7 +84,7 @@ class RunConfig:
     def __init__(
         self,
         model_dir: Any = None,
-        tf_random_seed: int | None = None,
+        tf_random_seed: int | None = USE_DEFAULT,
         save_summary_steps: int | None = 100,
         save_checkpoints_steps: int | None = USE_DEFAULT,
         save_checkpoints_secs: float | None = USE_DEFAULT,
@@ -99,6 +100,8 @@ class RunConfig:
         experimental_max_worker_delay_secs: float | None = None,
         session_creation_timeout_secs: float = 7200,
     ) -> None:
+        if tf_random_seed is USE_DEFAULT:
+            tf_random_seed = None if Change.UNSEEDED_ESTIMATORS else 1
         tf_config = read_tf_config()
         placement = placement_of(tf_config)
         if session_config is None and placement.cluster_spec and placement.device_filters():

@@ -34,6 +34,7 @@ _FALLBACK_OUTPUT_KEY = "default_output_alternative"
 
 InputFnOps = namedtuple("InputFnOps", "features labels default_inputs")
 GraphRewriteSpec = namedtuple("GraphRewriteSpec", "tags transforms")
+_SERVING_ONLY = (GraphRewriteSpec((constants.SERVING,), ()),)
 
 
 def _as_serving_input_fn(receiver_fn: Callable[[], Any]) -> Callable[[], InputFnOps]:
@@ -116,7 +117,7 @@ def export_savedmodel(
     assets_extra: dict[str, str] | None = None,
     as_text: bool = False,
     checkpoint_path: Any = None,
-    graph_rewrite_specs: Any = (GraphRewriteSpec((constants.SERVING,), ()),),
+    graph_rewrite_specs: Any = _SERVING_ONLY,
     strip_default_attrs: bool = False,
 ) -> bytes:
     """Returns the new folder, which is named after the time."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from stillflow.api.estimator import array_inputs
 from stillflow.api.monitored.hooks.protocol import SessionRunArgs, SessionRunContext, SessionRunHook
 from stillflow.api.placeholders import placeholder
 from stillflow.graph import dtypes, nest
@@ -40,8 +42,7 @@ def _array_batches(parts: list[Any], batch_size: int | None, is_training: bool) 
     while rows:
         order = random.permutation(rows) if is_training else np.arange(rows)
         for start in range(0, rows, size):
-            chosen = order[start : start + size]
-            yield [_each(lambda array, chosen=chosen: array[chosen], part) for part in parts]  # type: ignore[misc]
+            yield [_each(operator.itemgetter(order[start : start + size]), part) for part in parts]
         if not is_training:
             return
 
@@ -108,3 +109,22 @@ def input_and_hooks(
     if batch_size is not None:
         raise ValueError("Can not provide both input_fn and batch_size.")
     return input_fn, []
+
+
+def _shuffling_by_default(make: Callable[..., Any]) -> Callable[..., Any]:
+    def call(
+        x: Any,
+        y: Any = None,
+        batch_size: int = 128,
+        num_epochs: int | None = 1,
+        shuffle: bool = True,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Any:
+        return make(x, y, batch_size, num_epochs, shuffle, *args, **kwargs)
+
+    return call
+
+
+numpy_input_fn = _shuffling_by_default(array_inputs.numpy_input_fn)
+pandas_input_fn = _shuffling_by_default(array_inputs.pandas_input_fn)

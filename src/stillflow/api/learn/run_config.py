@@ -12,8 +12,16 @@ from stillflow.api.train.cluster_spec import ClusterSpec
 from stillflow.formats import messages
 
 # These do not change what is computed.
-_BOOKKEEPING = """tf_random_seed save_summary_steps save_checkpoints_steps save_checkpoints_secs session_config
-keep_checkpoint_max keep_checkpoint_every_n_hours log_step_count_steps""".split()
+_BOOKKEEPING = [
+    "tf_random_seed",
+    "save_summary_steps",
+    "save_checkpoints_steps",
+    "save_checkpoints_secs",
+    "session_config",
+    "keep_checkpoint_max",
+    "keep_checkpoint_every_n_hours",
+    "log_step_count_steps",
+]
 
 
 class Environment:

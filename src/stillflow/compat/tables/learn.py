@@ -7,6 +7,7 @@ _PUBLIC = f"contrib.learn {_HOME}"
 _ESTIMATORS = f"{_HOME}.estimators"
 _EXPORT_UTILS = f"{_HOME}.utils.saved_model_export_utils"
 _MONITORS = f"{_HOME}.monitors"
+_SUBMODULES = ("estimators", "monitors", "utils", "preprocessing", "learn_runner", "graph_actions", "metric_spec")
 
 
 def _estimators(module: str) -> str:
@@ -63,8 +64,60 @@ ROWS = [
         names="from_contrib_estimator=ContribEstimatorPredictor",
     ),
     Row("api.learn.exports", into="contrib.predictor.contrib_estimator_predictor", names="ContribEstimatorPredictor"),
-    # MORE
-    *(Alias(f"{_HOME}.{name}", into=f"contrib.learn.{name}") for name in ("estimators", "monitors", "utils")),
+    Row(
+        "api.learn.monitors",
+        into=_MONITORS,
+        names="""StopAtStep PrintTensor LoggingTrainable SummarySaver ValidationMonitor CaptureVariable NanLoss
+        get_default_monitors""",
+    ),
+    Row(
+        "api.learn.heads",
+        into=_estimators("head"),
+        names="regression_head poisson_regression_head multi_class_head multi_label_head=MultiLabelHead",
+    ),
+    Row("api.learn.head_protocol", into=_estimators("head"), names="Head no_op_train_fn"),
+    Row("api.learn.multi_head", into=_estimators("head"), names="multi_head=MultiHead"),
+    *(
+        Row(
+            f"api.learn.canned.{home}",
+            into=_estimators(home),
+            names=f"{model}Classifier {model}Regressor {model}Estimator",
+        )
+        for model, home in {"Linear": "linear", "DNN": "dnn", "DNNLinearCombined": "dnn_linear_combined"}.items()
+    ),
+    Row("api.learn.experiment", into=f"{_PUBLIC} {_HOME}.experiment {_HOME}.learn_runner", names="Experiment"),
+    Row("api.learn.runner", into=f"{_HOME}.learn_runner", names="run"),
+    Row("api.learn.export_strategies", into=f"{_PUBLIC} {_HOME}.export_strategy", names="ExportStrategy"),
+    Row("api.learn.export_strategies", into=f"{_PUBLIC} {_HOME}.utils {_EXPORT_UTILS}", names="make_export_strategy"),
+    Row(
+        "api.learn.export_strategies",
+        into=_EXPORT_UTILS,
+        names="make_parsing_export_strategy make_best_model_export_strategy BestModelSelector get_most_recent_export",
+    ),
+    Row("api.estimator.export.exporters", into=_EXPORT_UTILS, names="garbage_collect_exports"),
+    Row(
+        "api.learn.reading",
+        into=f"{_PUBLIC} {_HOME}.learn_io {_HOME}.learn_io.graph_io",
+        names="""read_batch_examples read_batch_features read_batch_record_features read_keyed_batch_examples
+        read_keyed_batch_features""",
+    ),
+    Row("api.learn.feeding", into=f"{_HOME}.learn_io {_HOME}.learn_io.numpy_io", names="numpy_input_fn"),
+    Row("api.learn.feeding", into=f"{_HOME}.learn_io {_HOME}.learn_io.pandas_io", names="pandas_input_fn"),
+    Row("api.learn.graph_actions", into=f"{_PUBLIC} {_HOME}.graph_actions", names="run_n run_feeds infer"),
+    Row(
+        "api.learn.preprocessing",
+        into=f"{_HOME}.preprocessing {_HOME}.preprocessing.text",
+        names="VocabularyProcessor ByteProcessor tokenizer TOKENIZER_RE",
+    ),
+    Row(
+        "api.learn.preprocessing",
+        into=f"{_HOME}.preprocessing {_HOME}.preprocessing.categorical_vocabulary",
+        names="CategoricalVocabulary",
+    ),
+    Row("api.learn.csv_datasets", into=f"{_HOME}.datasets.base", names="load_csv_with_header load_csv_without_header"),
+    Alias(f"{_HOME}.learn_io", into=f"contrib.learn.io {_HOME}.io"),
+    Alias(f"{_ESTIMATORS}.head", into="contrib.learn.head"),
+    *(Alias(f"{_HOME}.{name}", into=f"contrib.learn.{name}") for name in _SUBMODULES),
     *(
         Alias(f"python.training.{name}", into=f"{_HOME}.{name}")
         for name in ("monitored_session", "session_run_hook", "basic_session_run_hooks")

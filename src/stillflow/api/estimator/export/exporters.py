@@ -17,6 +17,13 @@ from stillflow.formats.paths import AnyPath, local_path
 Results = dict[str, Any]
 
 
+def garbage_collect_exports(export_dir_base: AnyPath, exports_to_keep: int | None) -> None:
+    if exports_to_keep is not None:
+        base = local_path(export_dir_base)
+        for timestamp in export_timestamps(base)[::-1][exports_to_keep:]:
+            file_system.rmtree(os.path.join(base, str(timestamp)))
+
+
 class Exporter:
     @property
     def name(self) -> str:
@@ -74,10 +81,7 @@ class LatestExporter(Exporter):
             as_text=self._as_text,
             checkpoint_path=checkpoint_path,
         )
-        if self._exports_to_keep is not None:
-            base = local_path(export_path)
-            for timestamp in export_timestamps(base)[: -self._exports_to_keep]:
-                file_system.rmtree(os.path.join(base, str(timestamp)))
+        garbage_collect_exports(export_path, self._exports_to_keep)
         return exported
 
 
