@@ -62,7 +62,8 @@ class ResourceVariable(Variable):
         )
         with name_scope("IsInitialized"):
             self.is_initialized()
-        self._initializer_op = raw.AssignVariableOp(self.handle, self._safe_initial_value, name="Assign")
+        with graph.device(None), graph.device(self.handle.device):
+            self._initializer_op = raw.AssignVariableOp(self.handle, self._safe_initial_value, name="Assign")
         with name_scope("Read"):
             self._snapshot = self._read()
             if caching_device is not None:

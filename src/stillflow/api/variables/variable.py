@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import enum
 from collections.abc import Callable
@@ -104,7 +105,9 @@ class Variable(Operand, Trackable, metaclass=_ChoosesKind):
         self._variable: Tensor = raw.VariableV2(
             shape=shape, dtype=initial.dtype, container=graph.scopes.container, name=scope
         )
-        self._initializer_op = raw.Assign(self._variable, self._safe_initial_value, validate_shape=validate_shape).op
+        with graph.colocate_with(self.op):
+            assigned = raw.Assign(self._variable, self._safe_initial_value, validate_shape=validate_shape)
+        self._initializer_op = assigned.op
         with graph.colocate_with(self.op) if caching_device is None else graph.device(caching_device):
             self._snapshot: Tensor = raw.Identity(self._variable, name="read")
         SafeValues.of(graph).initialized_values[self.op] = self.initialized_value
@@ -362,8 +365,21 @@ class _Reference:
         return self.variable
 
 
+@dataclasses.dataclass(frozen=True)
+class _FutureOp:
+    """Stands for a variable's op, which can only be made after the initial value that is colocated with it."""
+
+    name: str
+    device = ""
+
+    def colocation_groups(self) -> list[bytes]:
+        return [f"loc:@{self.name}".encode()]
+
+
 def _initial_tensor(initial_value: Any, dtype: Any, scope: str, always_scoped: bool) -> Tensor:
-    with name_scope("Initializer" if always_scoped or callable(initial_value) else scope):
+    is_made_here = always_scoped or callable(initial_value)
+    placement = get_default_graph().colocate_with(_FutureOp(scope[:-1])) if is_made_here else contextlib.nullcontext()
+    with name_scope("Initializer" if is_made_here else scope), placement:
         tensor = convert_to_tensor(
             initial_value() if callable(initial_value) else initial_value, dtype, "initial_value"
         )
