@@ -39,6 +39,8 @@ TESTED_ELSEWHERE |= {"BatchNormWithGlobalNormalizationGrad", "CholeskyGrad", "Co
 TESTED_ELSEWHERE |= {"StackCloseV2", "StackPopV2", "StackPushV2", "StackV2"}
 # tests/api/test_lookup.py has these.
 TESTED_ELSEWHERE |= {name for name, declared in all_declarations().items() if ".ops.lookup." in declared.__module__}
+# The recorded cases contrib_cells.py and decoding_options.py have these.
+TESTED_ELSEWHERE |= {name for name, declared in all_declarations().items() if ".ops.recurrent." in declared.__module__}
 REFUSALS = (LookupError, NotImplementedError, TypeError, ValueError, tf.errors.OpError)
 
 

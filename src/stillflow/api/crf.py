@@ -136,7 +136,7 @@ def viterbi_decode(score: np.ndarray, transition_params: np.ndarray) -> tuple[li
     best, pointers = score[0], []
     for step in score[1:]:
         moves = best[:, None] + transition_params
-        pointers.append(moves.argmax(0))
+        pointers.append(moves.argmax(0).astype(np.int32))
         best = step + moves.max(0)
     tags = [best.argmax()]
     for pointer in reversed(pointers):

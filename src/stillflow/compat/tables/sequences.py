@@ -38,7 +38,7 @@ ROWS = [
     Row(
         "api.rnn.contrib.light",
         into=_CELLS,
-        names="UGRNNCell IntersectionRNNCell SRUCell IndRNNCell IndyGRUCell IndyLSTMCell MinimalRNNCell CFNCell",
+        names="UGRNNCell IntersectionRNNCell SRUCell IndRNNCell IndyGRUCell IndyLSTMCell MinimalRNNCell",
     ),
     Row("api.rnn.contrib.grids", into=_CELLS, names="TimeFreqLSTMCell GridLSTMCell BidirectionalGridLSTMCell"),
     Row("api.rnn.contrib.wrappers", into=_CELLS, names="AttentionCellWrapper HighwayWrapper CompiledWrapper"),

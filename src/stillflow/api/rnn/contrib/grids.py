@@ -114,7 +114,7 @@ class GridLSTMCell(TimeFreqLSTMCell):
             for part in "cm"
         ]
         self._part_count = len(fields)
-        self.state_tuple_type: Any = collections.namedtuple(self._state_type_name, fields) if state_is_tuple else None  # type: ignore[misc]
+        self.state_tuple_type: Any = collections.namedtuple(self._state_type_name, fields) if state_is_tuple else None
 
     @property
     def output_size(self) -> Any:

@@ -178,7 +178,9 @@ class IndyLSTMCell(MemoryCell, _IndependentCell):
         return LSTMStateTuple(memory, raw.Sigmoid(show) * self._activation(memory))
 
 
-class _KerasStyleCell(StockCell):
+class MinimalRNNCell(StockCell):
+    """Chen, "MinimalRNN" (2017)."""
+
     def __init__(
         self,
         units: int,
@@ -193,10 +195,6 @@ class _KerasStyleCell(StockCell):
         self._num_units, self._activation = units, activation_function(activation or "linear")
         self._kernel_initializer, self._bias_initializer = kernel_initializer, bias_initializer
 
-
-class MinimalRNNCell(_KerasStyleCell):
-    """Chen, "MinimalRNN" (2017)."""
-
     def _get_weights(self, depth: int) -> None:
         self.kernel = self._weight("kernel", [depth + 2 * self._num_units, self._num_units], self._kernel_initializer)
         self.bias = self._weight("bias", [self._num_units], self._bias_initializer)
@@ -205,22 +203,4 @@ class MinimalRNNCell(_KerasStyleCell):
         to_news, to_gate = raw.SplitV(self.kernel, [depth_of(inputs), 2 * self._num_units], 0, num_split=2)
         news = self._activation(raw.MatMul(inputs, to_news))
         state = _blend(raw.Sigmoid(affine([news, state], to_gate, self.bias)), state, news)
-        return state, state
-
-
-class CFNCell(_KerasStyleCell):
-    """The chaos-free network (Laurent and von Brecht, 2016)."""
-
-    def _get_weights(self, depth: int) -> None:
-        units = self._num_units
-        self.kernel = self._weight("kernel", [depth, 3 * units], self._kernel_initializer)
-        self.recurrent_kernel = self._weight("recurrent_kernel", [units, 2 * units], self._kernel_initializer)
-        self.bias = self._weight("bias", [2 * units], self._bias_initializer)
-
-    def _step(self, inputs: Tensor, state: Any) -> tuple[Tensor, Any]:
-        gates, news = raw.SplitV(
-            raw.MatMul(inputs, self.kernel), [2 * self._num_units, self._num_units], 1, num_split=2
-        )
-        keep, write = raw.Split(1, raw.Sigmoid(gates + affine([state], self.recurrent_kernel, self.bias)), num_split=2)
-        state = keep * self._activation(state) + write * self._activation(news)
         return state, state

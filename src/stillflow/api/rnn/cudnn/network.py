@@ -57,6 +57,10 @@ class _Recurrence(RNNCell):
         return output, (output,)
 
 
+def _drop_in_training(x: Tensor, training: Any, rate: float, seed: int | None) -> Tensor:
+    return smart_cond(training, lambda: dropout(x, rate=rate, seed=seed), lambda: x)
+
+
 def run_network(
     layout: Layout,
     opaque: Any,
@@ -76,8 +80,7 @@ def run_network(
     lasts = []
     for layer in range(layout.layers):
         if layer and rate:
-            own_seed = seed + layer if seed else None
-            steps = smart_cond(training, lambda x=steps, s=own_seed: dropout(x, rate=rate, seed=s), lambda x=steps: x)
+            steps = _drop_in_training(steps, training, rate, seed + layer if seed else None)
         rows, outputs = raw.Reshape(steps, [-1, size_along([steps], 2)]), []
         for backwards in range(layout.directions):
             w, r, w_bias, r_bias = next(cells)

@@ -1,7 +1,7 @@
 """The three forms of a cuDNN RNN's parameters, and the saveables that store them in the last.
 
 opaque          one vector: every matrix, then every bias
-cuDNN's own     for each layer and direction, a [units, inputs] matrix for each gate, then a [units, units] one for each;
+cuDNN's own     per layer and direction, a [units, inputs] matrix for each gate, then a [units, units] one for each;
                 and a bias for each matrix. The gates are input, forget, news, output; or reset, update, news.
 canonical       the variables of the cells that compute the same
 """
