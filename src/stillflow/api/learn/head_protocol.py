@@ -10,11 +10,11 @@ from stillflow.api.learn.keys import MetricKey, ModeKeys, ProblemType
 from stillflow.api.learn.model_fn_ops import ModelFnOps
 from stillflow.api.math.reductions import reduce_mean, reduce_sum
 from stillflow.api.metrics.means import mean
-from stillflow.api.random.initializers import Zeros
 from stillflow.api.slim.weighted import fully_connected
 from stillflow.api.summary.summaries import scalar
 from stillflow.api.train.optimizers import AdagradOptimizer
-from stillflow.api.variables.scopes import get_variable, variable_scope
+from stillflow.api.variables.scopes import variable_scope
+from stillflow.api.variables.variable import Variable
 from stillflow.graph import dtypes
 from stillflow.graph.composites import SparseTensor
 from stillflow.graph.conversion import convert_to_tensor
@@ -84,7 +84,7 @@ class SingleHead(Head):
         with variable_scope(scope, self.head_name or self.scope_name):
             logits, bias = self._logits(logits, logits_input), None
             if self._is_centered:
-                bias = get_variable("centered_bias_weight", [self.logits_dimension], initializer=Zeros())
+                bias = Variable([0.0] * self.logits_dimension, name="centered_bias_weight")
                 logits = logits + bias
             with name_scope("predictions"):
                 predictions = self.predictions(logits)
