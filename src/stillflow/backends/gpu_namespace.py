@@ -55,7 +55,7 @@ class Held:
 
 
 def _references_when_alone() -> tuple[int, int]:
-    probe = Held(torch.zeros(1))
+    probe = Held(torch.zeros(1, device="cpu"))
     return probe.references()
 
 

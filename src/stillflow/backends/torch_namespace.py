@@ -98,7 +98,7 @@ def copy(x: Array) -> Array:
 
 
 def full(shape: Sequence[int], value: Any, dtype: Any) -> Array:
-    return torch.empty(tuple(shape), dtype=TORCH_DTYPES[np.dtype(dtype)]).fill_(value)
+    return torch.empty(tuple(shape), dtype=TORCH_DTYPES[np.dtype(dtype)], device="cpu").fill_(value)
 
 
 def zeros(shape: Sequence[int], dtype: Any) -> Array:
@@ -110,7 +110,7 @@ def ones(shape: Sequence[int], dtype: Any) -> Array:
 
 
 def arange(*bounds: int, dtype: Any = np.int64) -> Array:
-    return torch.arange(*bounds, dtype=TORCH_DTYPES[np.dtype(dtype)])
+    return torch.arange(*bounds, dtype=TORCH_DTYPES[np.dtype(dtype)], device="cpu")
 
 
 def softmax(x: Array) -> Array:

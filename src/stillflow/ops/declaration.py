@@ -85,7 +85,7 @@ class Op:
 
     signature: ClassVar[Signature]
     traits: ClassVar[Traits]
-    # In a GPU's plan, the kernel gets the GPU's `xp` and its inputs wherever they are, as one that only stores them can.
+    # In a GPU's plan, the kernel gets that `xp` and its inputs wherever they are. This suits one that stores them.
     takes_any_array: ClassVar[bool] = False
     reads_only_shapes: ClassVar[bool] = False
 

@@ -59,7 +59,7 @@ def dispatch(call: Call, settings: Settings, lifetimes: Lifetimes) -> Dispatch:
     fits_torch = traits.on != "numpy" and types <= _IN_TORCH
     if traits.on == "torch" or (fits_torch and settings.backend == "torch"):
         return Dispatch(_on_torch(call, lifetimes))
-    small = on_numpy(call, dtypes.string in types)
+    small = _on_numpy(call, dtypes.string in types)
     if traits.on != "size" or settings.backend == "numpy" or not fits_torch or not types & _WORTH_THREADS:
         return Dispatch(small)
     if type(call.rule).work is not Op.work:
@@ -91,7 +91,7 @@ def constant_arguments(call: Call) -> list[Any]:
     return constants
 
 
-def on_numpy(call: Call, has_strings: bool) -> Function:
+def _on_numpy(call: Call, has_strings: bool) -> Function:
     rule = call.rule
     function = rule.bind(numpy_namespace, constant_arguments(call)) or functools.partial(rule.kernel, numpy_namespace)
     if has_strings:

@@ -57,6 +57,9 @@ class Plan:
         self.steps = put_in_order(lowered.steps)
         self._lowered = lowered.steps, parameters, results
         self.aliased_cells = [use.value.cell if use.is_alias else None for use in results]
+        if placement := run.state.placement:
+            self.steps, results = placement.distribute(lowered.steps, self.steps, results)
+            self._lowered = self.steps, parameters, results
         self._bind(settings)
 
     def _bind(self, settings: Settings) -> None:
@@ -118,6 +121,8 @@ class Plan:
         while traceback is not None and traceback.tb_frame.f_code.co_filename != FILENAME:
             traceback = traceback.tb_next
         node = None if traceback is None else traceback.tb_frame.f_globals["node_of_line"][traceback.tb_lineno]
+        if node is not None and node.type.endswith("AtOwner"):  # It stands for several ops of another task.
+            node = getattr(error, "op", None) or node
         kind, message = _classify(error)
         if node is not None and kind is errors.InvalidArgumentError:
             message += records_behind(node)

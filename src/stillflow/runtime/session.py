@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 
 from stillflow.backends.memory import keep_freed_memory
 from stillflow.graph import origin
-from stillflow.graph.errors import NotInStillflowError, invalid
+from stillflow.graph.errors import invalid
 from stillflow.graph.graph import Graph
 from stillflow.graph.operation import Operation
 from stillflow.graph.releases import Change
@@ -42,22 +42,31 @@ class _Prepared(NamedTuple):
     plan: Plan | CpuOrGpu
 
 
+def _task_of(target: str | bytes) -> Any:
+    from stillflow.runtime.cluster.tasks import task_of_target
+
+    return task_of_target(target)
+
+
 class Session:
     """Runs parts of one graph, and holds its variables and other state."""
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         if not isinstance(target, str | bytes | None):
             raise TypeError(f"target must be a string, but got {type(target)}")
-        if target:
-            raise NotInStillflowError(f"a session on another process ({target!r})")
         if not isinstance(graph, Graph | None):
             raise TypeError(f"graph must be a tf.Graph, but got {type(graph)}")
         if config is not None and type(config).__name__ != "ConfigProto":
             raise TypeError(f"config must be a tf.ConfigProto, but got {type(config)}")
         self._graph = get_default_graph() if graph is None else graph
-        self._config = config
+        task = _task_of(target) if target else None
+        self._target, self._config = target or "", (config := config or (task and task.config))
         self._settings = settings.for_new_sessions.with_config(config) if config else settings.for_new_sessions
         self._state = State(self._settings, self._graph)
+        if task:
+            from stillflow.runtime.cluster.placement import Placement
+
+            self._state.placement = Placement(task, bool(config and config.allow_soft_placement), self.close)
         keep_freed_memory()
         self._untimed_run = Run(self._state)
         self._prepared: dict[Hashable, _Prepared] = {}
@@ -77,7 +86,13 @@ class Session:
 
     @property
     def sess_str(self) -> bytes:
-        return b""
+        return self._target.encode() if isinstance(self._target, str) else self._target
+
+    @staticmethod
+    def reset(target: str, containers: Sequence[str | bytes] | None = None, config: Any = None) -> None:
+        """Drops the state that a cluster's tasks hold in these containers, and ends their sessions."""
+        names = [name.decode() if isinstance(name, bytes) else name for name in containers or [""]]
+        _task_of(target).reset_cluster(names)
 
     @property
     def _closed(self) -> bool:
@@ -162,7 +177,9 @@ class Session:
         return results
 
     def list_devices(self) -> list[Any]:
-        return devices.described(self._settings, devices.SESSION_PREFIX)
+        placement = self._state.placement
+        prefix = placement.task.name.device_prefix if placement else devices.SESSION_PREFIX
+        return devices.described(self._settings, prefix)
 
     def _prepare(self, structure: Any, feed_keys: tuple[Any, ...]) -> _Prepared:
         graph = self._graph
@@ -182,6 +199,8 @@ class Session:
         return prepared
 
     def _check_usable(self) -> None:
+        if self._state.placement:
+            self._state.placement.check()
         if self._state.closed:
             raise RuntimeError("Attempted to use a closed Session.")
         if not self._graph.version:

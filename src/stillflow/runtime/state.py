@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from stillflow.graph.errors import CancelledError, DeadlineExceededError
 from stillflow.graph.functions import Function
@@ -20,6 +20,9 @@ from stillflow.runtime.devices import may_have_gpu
 from stillflow.runtime.functions import FunctionPlan
 from stillflow.runtime.gpu.cells import MirroredCell
 from stillflow.runtime.settings import Settings
+
+if TYPE_CHECKING:
+    from stillflow.runtime.cluster.placement import Placement
 
 _POLL_SECONDS = 0.1
 _SECONDS_BEFORE_STALL_WARNING = 3.0
@@ -40,6 +43,7 @@ class State:
         self.settings, self.graph = settings, graph
         self.resources: dict[Hashable, Any] = {}
         self.closed = False
+        self.placement: Placement | None = None  # set if the session is on a task of a cluster
         self.may_have_gpu = may_have_gpu(settings)
 
     def warn_if_never_filled(self, queue_name: str) -> None:

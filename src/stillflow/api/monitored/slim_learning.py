@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -11,12 +12,15 @@ from stillflow.api.monitored import train_ops
 from stillflow.api.monitored.supervisor import USE_DEFAULT, Supervisor, is_default
 from stillflow.api.monitored.train_ops import Pairs
 from stillflow.api.platform import logs
+from stillflow.api.profiling.timeline import Timeline
 from stillflow.api.saving.saver import Saver
 from stillflow.api.summary import summaries
 from stillflow.api.train.global_step import get_or_create_global_step
 from stillflow.api.train.optimizer import Optimizer
 from stillflow.api.variables import initialization
-from stillflow.formats.paths import AnyPath
+from stillflow.formats import messages
+from stillflow.formats.atomic import write_atomically
+from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.conversion import constant
 from stillflow.graph.errors import AbortedError, NotInStillflowError, OutOfRangeError
 from stillflow.graph.graph import Graph
@@ -70,8 +74,16 @@ def create_train_op(
 def train_step(sess: Session, train_op: Any, global_step: Any, train_step_kwargs: dict[str, Any]) -> tuple[Any, bool]:
     """Takes one step, and returns the loss and whether to stop."""
     started = time.time()
-    loss, step = sess.run([train_op, global_step])
+    is_traced = "should_trace" in train_step_kwargs and sess.run(train_step_kwargs["should_trace"])
+    options = messages.RunOptions(trace_level=messages.RunOptions.FULL_TRACE) if is_traced else None
+    metadata = messages.RunMetadata() if is_traced else None
+    loss, step = sess.run([train_op, global_step], options=options, run_metadata=metadata)
     seconds = time.time() - started
+    if metadata is not None:
+        trace = Timeline(metadata.step_stats).generate_chrome_trace_format()
+        write_atomically(os.path.join(local_path(train_step_kwargs["logdir"]), f"tf_trace-{step}.json"), trace.encode())
+        if "summary_writer" in train_step_kwargs:
+            train_step_kwargs["summary_writer"].add_run_metadata(metadata, f"run_metadata-{step}")
     if "should_log" in train_step_kwargs and sess.run(train_step_kwargs["should_log"]):
         logs.info("global step %d: loss = %.4f (%.3f sec/step)", step, loss, seconds)
     return loss, "should_stop" in train_step_kwargs and sess.run(train_step_kwargs["should_stop"])
@@ -130,8 +142,6 @@ def train(
         raise ValueError("`number_of_steps` must be either None or a positive number.")
     if sync_optimizer is not None:
         raise NotInStillflowError("slim.learning.train with a sync_optimizer")
-    if trace_every_n_steps is not None:
-        logs.warning("stillflow does not trace ops, so trace_every_n_steps writes no traces.")
 
     with (graph or get_default_graph()).as_default():
         if global_step is None:
@@ -144,6 +154,9 @@ def train(
                 local_init_op = group(initialization.local_variables_initializer(), initialization.tables_initializer())
         if is_default(train_step_kwargs):
             train_step_kwargs = _default_step_kwargs(global_step, number_of_steps, log_every_n_steps)
+            if is_chief and trace_every_n_steps is not None:
+                should_trace = raw.Equal(raw.FloorMod(global_step, trace_every_n_steps), 0)
+                train_step_kwargs.update(should_trace=should_trace, logdir=logdir)
         supervisor = Supervisor(
             ready_op=ready_op,
             is_chief=is_chief,

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from stillflow.runtime.state import Run
 
 # A CPU gets through this many elements in the time that it takes to start one kernel on a GPU.
-LEAST_MEAN_WORK = 1 << 14
+LEAST_MEAN_WORK = 1 << 15
 
 _GUESSED_SIZE = 32  # of an axis that neither the graph nor a feed settles, and of a loop's count of turns
 _PRODUCTS_PER_ELEMENT = 64
@@ -65,7 +65,7 @@ class CpuOrGpu:
 
     @functools.cached_property
     def _estimate(self) -> tuple[list[float], float]:
-        """The work of the ops that have 0, 1, 2 and more open axes, as if those were of size 1, and the count of ops."""
+        """The work on tensors of 0, 1, 2 and more open axes, as if those were of size 1, and the count of ops."""
         work, count = [0.0] * (_MOST_OPEN_AXES + 1), 0.0
         calls = [step.node for step in flattened(self._on_cpu.steps) if isinstance(step, Call)]
         for node in _with_functions(calls):

@@ -1,7 +1,8 @@
-"""Chooses where each call of a GPU plan runs. A value there is a GPU's tensor or a host's array, as its maker left it."""
+"""Chooses where each call of a GPU plan runs. A value there is on a GPU or the host, as its maker left it."""
 
 from __future__ import annotations
 
+import dataclasses
 import enum
 import functools
 from collections.abc import Callable, Sequence
@@ -15,8 +16,10 @@ from stillflow.graph import dtypes
 from stillflow.graph.devices import DeviceSpec
 from stillflow.graph.tensor import Tensor
 from stillflow.ops import Op
-from stillflow.runtime.dispatch import Function, constant_arguments, on_numpy, updating
+from stillflow.runtime.dispatch import Function, constant_arguments, updating
+from stillflow.runtime.dispatch import dispatch as dispatch_on_cpu
 from stillflow.runtime.gpu.cells import MirroredCell
+from stillflow.runtime.lifetimes import Lifetimes
 from stillflow.runtime.settings import Settings
 from stillflow.runtime.steps import Call, Use
 
@@ -45,16 +48,21 @@ def gpu_of(call: Call, gpus: Sequence[Gpu]) -> Gpu:
     return gpus[(spec.device_index or 0) % len(gpus) if spec.device_type == "GPU" else 0]
 
 
+def _is_in_cuda(call: Call) -> bool:
+    """It has no products or poolings of integers."""
+    rule = call.rule
+    is_for_floats = rule.traits.on == "torch" or type(rule).work is not Op.work
+    return rule.traits.on != "numpy" and not (is_for_floats and call.node.outputs[0].dtype.is_integer)
+
+
 def place_of(call: Call, settings: Settings) -> Place:
     rule, node = call.rule, call.node
     fits = all(tensor.dtype.base_dtype in _FITTING for tensor in (*node.inputs, *node.outputs))
-    is_integer_product = type(rule).work is not Op.work and rule.T.is_integer  # CUDA has none.
-    has_kernel = hasattr(rule, "gpu_kernel") or (rule.traits.on != "numpy" and not is_integer_product)
-    if rule.takes_any_array or rule.traits.on == "torch":
+    if rule.takes_any_array:
         return Place.GPU
-    if not fits or not has_kernel:
+    if not fits or not (hasattr(rule, "gpu_kernel") or _is_in_cuda(call)):
         return Place.HOST
-    if settings.backend == "torch":
+    if settings.backend == "torch" or rule.traits.on == "torch":
         return Place.GPU
     is_pinned = _spec(node.device).device_type == "CPU"
     by_rows = any(argument.name == "indices" for argument in rule.signature.inputs)
@@ -67,11 +75,11 @@ def place_of(call: Call, settings: Settings) -> Place:
 def dispatch(call: Call, place: Place, gpu: Gpu, settings: Settings) -> Function:
     """The function takes a variable's cell where the kernel takes its value."""
     if place is Place.HOST:
-        return _on_host(call)
+        return _on_host(call, settings)
     on_gpu = _on_gpu(call, gpu, settings)
     if place is Place.GPU:
         return on_gpu
-    on_host = _on_host(call)
+    on_host = _on_host(call, settings)
     if place is Place.WITH_TABLE:
         return lambda table, *others: (on_gpu if table.is_on_gpu else on_host)(table, *others)
     return lambda *arguments: (on_gpu if _any_on_gpu(arguments) else on_host)(*arguments)
@@ -85,9 +93,9 @@ def _any_on_gpu(arguments: Sequence[Any]) -> bool:
     return False
 
 
-def _on_host(call: Call) -> Function:
-    has_strings = any(tensor.dtype.base_dtype is dtypes.string for tensor in (*call.node.inputs, *call.node.outputs))
-    return _moving(call, on_numpy(call, has_strings), lambda use: _value_on_host if use.is_alias else to_host)
+def _on_host(call: Call, settings: Settings) -> Function:
+    chosen = dispatch_on_cpu(call, dataclasses.replace(settings, backend="numpy"), Lifetimes([], ()))
+    return _moving(call, chosen.function, lambda use: _value_on_host if use.is_alias else to_host)
 
 
 def _value_on_host(cell: MirroredCell) -> Any:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -16,9 +14,11 @@ from stillflow.api.monitored.hooks.step_watching import StepWatchingHook
 from stillflow.api.monitored.hooks.timer import NeverTriggerTimer, SecondOrStepTimer
 from stillflow.api.monitored.records import log_start, number_summary
 from stillflow.api.platform import logs
+from stillflow.api.profiling.timeline import Timeline
 from stillflow.api.summary import summaries
 from stillflow.api.summary.writer import FileWriterCache
 from stillflow.api.train.global_step import get_global_step, get_or_create_global_step
+from stillflow.formats import messages
 from stillflow.formats.atomic import write_atomically
 from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.scopes import get_default_graph
@@ -196,7 +196,7 @@ class SummarySaverHook(_SamplingHook):
 
 
 class ProfilerHook(_SamplingHook):
-    """Writes Chrome traces. Ops are not traced one by one, so each has one span: the whole run."""
+    """Writes Chrome traces."""
 
     def __init__(
         self,
@@ -208,23 +208,23 @@ class ProfilerHook(_SamplingHook):
     ) -> None:
         self._output_dir = local_path(output_dir) or os.curdir
         self._timer = SecondOrStepTimer(save_secs, save_steps)
+        self._shown = show_dataflow, show_memory
 
     def before_run(self, run_context: SessionRunContext) -> SessionRunArgs:
         self._is_sampled = self._next_step is not None and self._is_due()  # The first run mostly plans.
-        self._started = time.time()
-        return super().before_run(run_context)
+        options = messages.RunOptions(trace_level=messages.RunOptions.FULL_TRACE) if self._is_sampled else None
+        return SessionRunArgs(super().before_run(run_context).fetches, options=options)
 
     def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
         step = run_values.results + 1
         if self._next_step is None:
             self._timer.update_last_triggered_step(run_values.results)
         if self._is_sampled:
-            span = {"ts": self._started * 1e6, "dur": (time.time() - self._started) * 1e6}
             step = self._read_step(run_context.session)
             self._timer.update_last_triggered_step(step)
-            trace = {"traceEvents": [{"name": "Session.run", "ph": "X", "pid": 0, "tid": 0, **span}]}
+            trace = Timeline(run_values.run_metadata.step_stats).generate_chrome_trace_format(*self._shown)
             os.makedirs(self._output_dir, exist_ok=True)
-            write_atomically(os.path.join(self._output_dir, f"timeline-{step}.json"), json.dumps(trace).encode())
+            write_atomically(os.path.join(self._output_dir, f"timeline-{step}.json"), trace.encode())
         self._next_step = step + 1
 
 
