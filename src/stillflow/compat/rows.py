@@ -31,3 +31,4 @@ class Fallback(NamedTuple):
 
     source: str
     into: str
+    is_whole: bool = False  # Importing gives `source` itself, for a module whose import or globals matter to programs.

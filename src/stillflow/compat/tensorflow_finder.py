@@ -39,8 +39,8 @@ class TensorFlowFinder:
 
         assert module.__spec__ is not None
         namespace = module.__spec__.loader_state
-        if namespace.path != module.__name__:
-            sys.modules[module.__name__] = importlib.import_module(namespace.path)
+        if namespace.stand_in or namespace.path != module.__name__:
+            sys.modules[module.__name__] = importlib.import_module(namespace.stand_in or namespace.path)
         else:
             names = LazyNames(module, namespace)
             vars(module).update(__getattr__=names.get, __dir__=names.names)

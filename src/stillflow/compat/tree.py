@@ -28,6 +28,7 @@ class Namespace:
         self.path = path
         self.members: dict[str, Target | Namespace] = {}
         self.fallbacks: list[str] = []
+        self.stand_in: str | None = None
 
     def __str__(self) -> str:
         return f"the module {self.path}"
@@ -65,7 +66,10 @@ class Tree:
             parent, _, name = path.rpartition(".")
             self._bind(self._make(parent), name, self._make(_full_path(row.namespace)))
         else:
-            self._make(path).fallbacks.append(row.source)
+            namespace = self._make(path)
+            namespace.fallbacks.append(row.source)
+            if row.is_whole:
+                namespace.stand_in = row.source
 
     def _make(self, path: str) -> Namespace:
         namespace = self.root

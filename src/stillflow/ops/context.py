@@ -21,6 +21,10 @@ Resource = TypeVar("Resource")
 class Context(Protocol):
     """What a kernel declared with `context=True` is given."""
 
+    @property
+    def may_compile(self) -> bool:
+        """False if the native tier is turned off."""
+
     def resource(self, key: Hashable, create: Callable[[], Resource]) -> Resource:
         """The session's object under this key, which is made on first use."""
 

@@ -66,6 +66,10 @@ class Run:
         self._watchers: tuple[Watcher, ...] = ()
         self.deadline = time.monotonic() + timeout_ms / 1000 if timeout_ms > 0 else None
 
+    @property
+    def may_compile(self) -> bool:
+        return self.settings.native != "off"
+
     def resource(self, key: Hashable, create: Callable[[], Resource]) -> Resource:
         resources = self.state.resources
         return resources[key] if key in resources else resources.setdefault(key, create())
