@@ -109,12 +109,9 @@ def poisson(y_true: Any, y_pred: Any) -> Tensor:
     return reduce_mean(y_pred - y_true * log(y_pred + settings.epsilon()), -1)
 
 
-def cosine_proximity(y_true: Any, y_pred: Any, axis: int = -1) -> Tensor:
-    return reduce_sum(l2_normalize(y_true, axis) * l2_normalize(y_pred, axis), axis)
-
-
 def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Tensor:
-    return -cosine_proximity(y_true, y_pred, axis)
+    """As in 1.15, it is 1 for vectors that agree. TensorFlow 2 negates it."""
+    return reduce_sum(l2_normalize(y_true, axis) * l2_normalize(y_pred, axis), axis)
 
 
 def aligned(y_true: Any, y_pred: Any) -> tuple[Any, Any]:

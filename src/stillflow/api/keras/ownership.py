@@ -84,8 +84,8 @@ class Owner(Module):
         add_new(self._trainable_weights if trainable else self._non_trainable_weights, [variable])
 
     def _held(self, kind: type) -> list[Any]:
-        # The record of calls grows with every step of an unrolled RNN, and owns nothing.
-        values = [value for key, value in vars(self).items() if key != "_calls"]
+        # The record of calls grows with every step of an unrolled RNN, and owns nothing. Nor do a model's metrics.
+        values = [value for key, value in vars(self).items() if key not in ("_calls", "_compile_arguments")]
         return [leaf for leaf in _leaves(values) if isinstance(leaf, kind)]
 
     def _family(self, include: Callable[[Owner], bool] = lambda owner: True) -> list[Owner]:

@@ -37,11 +37,11 @@ def batch_dot(x: Any, y: Any, axes: Any = None) -> Tensor:
     x, y = convert_to_tensor(x), convert_to_tensor(y)
     x_rank, y_rank = len(x.shape), len(y.shape)
     if axes is None:
-        axes = x_rank - 1, max(y_rank - 2, 1)
+        axes = x_rank - 1, y_rank - 2
     left, right = (axes, axes) if isinstance(axes, int) else axes
     left, right = left % x_rank, right % y_rank
     if x_rank == y_rank == 2:
-        return expand_dims(reduce_sum(x * y if left == right else transpose(x) * y, left if left == right else 1), 1)
+        return expand_dims(reduce_sum(x * y if left == right else transpose(x) * y, right), 1)
     rank = max(x_rank, y_rank)
     x, y = (reshape(t, sizes_of(t) + [1] * (rank - len(t.shape))) if len(t.shape) < rank else t for t in (x, y))
     product = matmul(x, y, adjoint_a=left != rank - 1, adjoint_b=right == rank - 1)

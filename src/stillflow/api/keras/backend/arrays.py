@@ -84,7 +84,7 @@ def resize_images(
     x = shapes.transpose(x, [0, 2, 3, 1]) if is_first else convert_to_tensor(x)
     _, height, width, _ = sizes_of(x)
     resize = resize_nearest_neighbor if interpolation == "nearest" else resize_bilinear
-    x = resize(x, [height * height_factor, width * width_factor])
+    x = resize(x, [height * height_factor, width * width_factor], half_pixel_centers=True)
     return shapes.transpose(x, [0, 3, 1, 2]) if is_first else x
 
 

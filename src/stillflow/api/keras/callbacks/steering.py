@@ -1,6 +1,5 @@
 """Callbacks that stop training, change its learning rate or save its best weights."""
 
-import os
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -24,7 +23,8 @@ class _Watching(Callback):
     def _is_logged(self, logs: Any) -> bool:
         if self.monitor not in logs:
             warnings.warn(
-                f"{type(self).__name__} watches `{self.monitor}`, which is not available. Available metrics are: {', '.join(logs)}",
+                f"{type(self).__name__} watches `{self.monitor}`, which is not available. Available metrics are: "
+                f"{', '.join(logs)}",
                 stacklevel=2,
             )
         return self.monitor in logs
@@ -164,7 +164,7 @@ class ModelCheckpoint(_Watching):
         if save_freq != "epoch" and not isinstance(save_freq, int):
             raise ValueError(f"Unrecognized save_freq: {save_freq}")
         self._watch(monitor, mode)
-        self.filepath, self.verbose, self.save_freq, self.period = os.fspath(filepath), verbose, save_freq, period
+        self.filepath, self.verbose, self.save_freq, self.period = str(filepath), verbose, save_freq, period
         self.save_best_only, self.save_weights_only = save_best_only, save_weights_only
         self._epoch = self._since_saving = 0
 

@@ -56,7 +56,7 @@ class InputLayer(StockLayer):
             input_tensor = convert_to_tensor(input_tensor)
         elif not isinstance(input_tensor, Tensor | SparseTensor):
             raise ValueError("The `input_tensor` of an `InputLayer` must be a symbolic tensor.")
-        self._batch_input_shape = int_shape(input_tensor) if sizes is None else tuple(to_shape(sizes))
+        self._batch_input_shape: Any = int_shape(input_tensor) if sizes is None else tuple(to_shape(sizes))
         self._calls.append(nodes.Node(self, input_tensor, input_tensor))
         nodes.stamp(self._calls[0])
 

@@ -35,7 +35,8 @@ def _code_of(text: str, layer_name: str) -> types.CodeType:
         raise ValueError(f"The Lambda layer {layer_name!r} holds bytecode of another Python version. {remedy}.")
     if os.environ.get(TRUST_VARIABLE) != "1":
         raise ValueError(
-            f"The Lambda layer {layer_name!r} holds code, which could do anything. {remedy}, or set {TRUST_VARIABLE}=1 if you trust the file."
+            f"The Lambda layer {layer_name!r} holds code, which could do anything. {remedy}, or set "
+            f"{TRUST_VARIABLE}=1 if you trust the file."
         )
     return marshal.loads(data)
 

@@ -31,7 +31,7 @@ from stillflow.api.linalg.axes import sizes_of
 from stillflow.api.math.reductions import reduce_sum
 from stillflow.api.variables.assignments import assign
 from stillflow.graph import nest
-from stillflow.graph.tensor_shape import TensorShape, dimension_value, to_shape
+from stillflow.graph.tensor_shape import TensorShape, dimension_value
 
 
 def folded_into_inputs(inputs: Any, extras: list[Any]) -> list[Any] | None:
@@ -94,7 +94,8 @@ class RNN(Layer):
         if self.stateful:
             if dimension_value(batch) is None:
                 raise ValueError(
-                    "If a RNN is stateful, it needs to know its batch size. Pass a `batch_input_shape` to the first layer, or a `batch_shape` to `Input`."
+                    "If a RNN is stateful, it needs to know its batch size. Pass a `batch_input_shape` to the first "
+                    "layer, or a `batch_shape` to `Input`."
                 )
             sizes = [TensorShape([batch]).concatenate(size).as_list() for size in nest.flatten(self.cell.state_size)]
             self._memory.states = [variable(np.zeros(each), self._dtype) for each in sizes]
@@ -185,7 +186,7 @@ class RNN(Layer):
 class _StockRNN(RNN):
     """Its arguments are its cell's, with `activity_regularizer` before the constraints, and then `RNN`'s."""
 
-    _cell_class: type[GatedCell]
+    _cell_class: Any
     _fixed: ClassVar[dict[str, Any]] = {}  # settings of the cell that the layer does not offer
 
     def __init__(self, units: int, *args: Any, **kwargs: Any) -> None:
@@ -233,7 +234,7 @@ class GRU(_StockRNN):
 
 def from_cudnn_layout(kernel: Any, recurrent_kernel: Any, bias: Any, gate_count: int) -> list[Any]:
     """cuDNN reads each gate's block as a row-major matrix of the other orientation, and has two biases."""
-    depth, width = to_shape(kernel.shape)
+    depth, width = kernel.shape.as_list()
     units = width // gate_count
     blocks = reshape(transpose(reshape(kernel, [depth, gate_count, units]), [1, 0, 2]), [width, depth])
     recurrent = transpose(reshape(recurrent_kernel, [units, gate_count, units]), [2, 1, 0])

@@ -10,6 +10,7 @@ from stillflow.api.keras.input_spec import InputSpec
 from stillflow.api.keras.layers import windows
 from stillflow.api.keras.layers.traced import TracedLayer
 from stillflow.api.math.reductions import reduce_max, reduce_mean, reduce_sum
+from stillflow.graph.shapes import product
 from stillflow.graph.tensor_shape import to_shape
 from stillflow.ops import Tensor
 
@@ -23,8 +24,8 @@ class Reshape(TracedLayer):
         target, sizes = list(self.target_shape), to_shape(inputs.shape)
         if target.count(-1) > 1:
             raise ValueError("Can only specify one unknown dimension.")
-        if sizes.rank is not None and None not in list(sizes)[1:]:
-            total, known = math.prod(list(sizes)[1:]), abs(math.prod(target))
+        if sizes.rank is not None and (total := product(list(sizes)[1:])) is not None:
+            known = abs(math.prod(target))
             if (not known or total % known) if -1 in target else total != known:
                 raise ValueError(f"total size of new array must be unchanged: {list(sizes)[1:]} cannot become {target}")
             target = [total // known if size == -1 else size for size in target]

@@ -53,7 +53,8 @@ class TimeDistributed(Wrapper):
     def build(self, input_shape: Any = None) -> None:
         if len(sizes := list(to_shape(input_shape))) < 3:
             raise ValueError(
-                f"`TimeDistributed` Layer should be passed an `input_shape` with at least 3 dimensions, received: {sizes}"
+                "`TimeDistributed` Layer should be passed an `input_shape` with at least 3 dimensions, received: "
+                f"{sizes}"
             )
         self.layer._dtype = self.layer._dtype or self._dtype
         super().build(TensorShape([None, *sizes[2:]]))

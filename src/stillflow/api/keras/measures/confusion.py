@@ -198,7 +198,7 @@ class AUC(_Counts):
             if self.curve == "ROC"
             else (self._share(tp, fn), self._share(tp, fp))
         )
-        return reduce_sum((x[:-1] - x[1:]) * _HEIGHTS[self.summation_method](y[:-1], y[1:]))  # type: ignore[operator]
+        return reduce_sum((x[:-1] - x[1:]) * _HEIGHTS[self.summation_method](y[:-1], y[1:]))
 
 
 class MeanIoU(Metric):

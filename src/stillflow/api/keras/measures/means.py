@@ -57,9 +57,9 @@ class MeanMetricWrapper(Mean):
         return super().get_config() | self._fn_kwargs
 
 
-def _mean_of(class_name: str, function: Any, default_name: str | None = None, **options: Any) -> Any:
+def _mean_of(class_name: str, function: Any, **options: Any) -> Any:
     """A class that takes `name`, `dtype` and then the function's `options`, except that `k` comes first."""
-    common = {"name": default_name or function.__name__, "dtype": None}
+    common = {"name": function.__name__, "dtype": None}
     defaults = options | common if "k" in options else common | options
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     signature = inspect.Signature([inspect.Parameter(key, kind, default=value) for key, value in defaults.items()])
@@ -84,7 +84,7 @@ SparseCategoricalCrossentropy = _mean_of(
     "SparseCategoricalCrossentropy", losses.sparse_categorical_crossentropy, from_logits=False, axis=-1
 )
 CategoricalHinge = _mean_of("CategoricalHinge", losses.categorical_hinge)
-CosineSimilarity = _mean_of("CosineSimilarity", losses.cosine_proximity, "cosine_similarity", axis=-1)
+CosineSimilarity = _mean_of("CosineSimilarity", losses.cosine_similarity, axis=-1)
 Hinge = _mean_of("Hinge", losses.hinge)
 SquaredHinge = _mean_of("SquaredHinge", losses.squared_hinge)
 KLDivergence = _mean_of("KLDivergence", losses.kullback_leibler_divergence)

@@ -33,7 +33,8 @@ def per_output(value: Any, names: list[str], what: str) -> list[Any]:
         return [value] * len(names)
     if len(value) != len(names):
         raise ValueError(
-            f"When passing a list as {what}, it should have one entry per model output. The model has {len(names)} outputs, but you passed {what}={value}"
+            f"When passing a list as {what}, it should have one entry per model output. The model has {len(names)} "
+            f"outputs, but you passed {what}={value}"
         )
     return list(value)
 
@@ -157,11 +158,11 @@ class Compiled:
     def _add_metrics(self, plain: dict[str, list[Any]], weighted: dict[str, list[Any]]) -> None:
         for head in self.heads:
             prefix = f"{head.name}_" if len(plain) > 1 else ""
-            for table, weights in (plain, head.mask), (weighted, head.masked_weights):
+            for table, kind, weights in (plain, "", head.mask), (weighted, "weighted_", head.masked_weights):
                 for identifier in table[head.name]:
                     name, metric = head.metric(identifier)
                     self._report(
-                        prefix + name,
+                        prefix + kind + name,
                         metric,
                         head.target,
                         head.output,
@@ -172,10 +173,10 @@ class Compiled:
         for name, value in added:
             if value not in current:
                 continue
-            if (metric := getattr(value, "_metric_obj", None)) is None:
+            if (source := getattr(value, "_metric_obj", None)) is None:
                 self._report(name, Mean(name), value)
             else:
-                self.metrics.append(metric)
+                self.metrics.append(source)
                 self._results.append((name, value))
 
     def reset_metrics(self) -> None:

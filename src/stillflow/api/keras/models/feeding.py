@@ -40,7 +40,8 @@ def listed(data: Any, names: list[str], what: str) -> list[Any]:
         data = [data]
     if len(data) != len(names):
         raise ValueError(
-            f"Error when checking model {what}: the list of Numpy arrays that you are passing to your model is not the size the model expected. Expected to see {len(names)} array(s), but instead got {len(data)}."
+            f"Error when checking model {what}: the list of Numpy arrays that you are passing to your model is not "
+            f"the size the model expected. Expected to see {len(names)} array(s), but instead got {len(data)}."
         )
     return list(data)
 
@@ -70,7 +71,9 @@ def _checked_target(head: Any, value: Any) -> Any:
         )
     if head.function is losses.categorical_crossentropy and as_array(value).shape[-1] == 1:
         raise ValueError(
-            f"You are passing a target array of shape {as_array(value).shape} while using as loss `categorical_crossentropy`, which expects one-hot rows. Use `to_categorical`, or the loss `sparse_categorical_crossentropy`."
+            f"You are passing a target array of shape {as_array(value).shape} while using as loss "
+            "`categorical_crossentropy`, which expects one-hot rows. Use `to_categorical`, or the loss "
+            "`sparse_categorical_crossentropy`."
         )
     return _checked(value, sizes, head.name, "target")
 
@@ -80,7 +83,8 @@ def _weights_for(head: Any, target: Any, given: Any, by_class: Any) -> Any:
         given = np.asarray(given)
         if given.shape != (wanted := target.shape[: 1 + head.is_temporal]):
             raise ValueError(
-                f'Found a sample_weight array with shape {given.shape}, expected {wanted}. Weights for each timestep need sample_weight_mode="temporal" in compile().'
+                f"Found a sample_weight array with shape {given.shape}, expected {wanted}. Weights for each timestep "
+                'need sample_weight_mode="temporal" in compile().'
             )
     if not isinstance(by_class, dict):
         return given
@@ -90,7 +94,8 @@ def _weights_for(head: Any, target: Any, given: Any, by_class: Any) -> Any:
     classes = (target.argmax(1) if target.shape[1] > 1 else target[:, 0]).tolist()
     if missing := set(classes) - by_class.keys():
         raise ValueError(
-            f"`class_weight` must contain all classes in the data. The classes {missing} exist in the data but not in `class_weight`."
+            f"`class_weight` must contain all classes in the data. The classes {missing} exist in the data but not in "
+            "`class_weight`."
         )
     return np.array([by_class[each] for each in classes]) * (1 if given is None else given)
 
@@ -136,6 +141,8 @@ def rows_of(values: list[Any], rows: Any) -> list[Any]:
 class ArrayBatches:
     """With `steps`, an epoch is that many runs on all the data."""
 
+    is_from_python = False
+
     def __init__(self, values: list[Any], batch_size: int, steps: int | None, shuffle: Any) -> None:
         if not values and steps is None:
             raise ValueError("A model that is fed no data needs the number of steps.")
@@ -143,7 +150,6 @@ class ArrayBatches:
         self.samples = values[0].shape[0] if steps is None else None
         if self.samples == 0:
             raise ValueError("Empty training data.")
-        self._order = np.arange(self.samples or 0)
 
     def split(self, share: float, steps: int | None) -> tuple[Self, Self]:
         """The last rows validate."""
@@ -158,13 +164,13 @@ class ArrayBatches:
             yield from itertools.repeat(self._values, self.steps)
             return
         parts: list[Any] = [
-            slice(start, start + self.batch_size) for start in range(0, len(self._order), self.batch_size)
+            slice(start, start + self.batch_size) for start in range(0, self.samples or 0, self.batch_size)
         ]
         if self._shuffle == "batch":
             np.random.shuffle(parts)
         elif self._shuffle:
-            np.random.shuffle(self._order)
-            parts = [self._order[part] for part in parts]
+            order = np.random.permutation(self.samples or 0)
+            parts = [order[part] for part in parts]
         yield from (rows_of(self._values, part) for part in parts)
 
 
@@ -196,10 +202,12 @@ class StreamBatches:
             steps = len(source)
         if steps is None and not isinstance(source, Dataset):
             raise ValueError(
-                "When passing a generator, an iterator or tensors, you should specify the `steps` or `steps_per_epoch` argument."
+                "When passing a generator, an iterator or tensors, you should specify the `steps` or "
+                "`steps_per_epoch` argument."
             )
         self._model, self._source, self.steps, self._prepare, self._shuffle = model, source, steps, prepare, shuffle
         self._restarts, self._items = restarts or steps is None, self._opened()
+        self.is_from_python = isinstance(source, BatchSequence | Iterator)
         if not model.outputs and (first := next(self._items, None)) is not None:
             self._prepared(first)  # It gives the model its graph.
             self._items = itertools.chain([first], self._items)

@@ -185,7 +185,8 @@ def load_weights(model: Any, filepath: AnyPath, by_name: bool) -> LoadStatus | N
     if _is_hdf5_name(path) or h5py.is_hdf5(path):
         if not model.built and not model.weights:
             raise ValueError(
-                "Unable to load weights saved in HDF5 format into a model which has not created its variables yet. Call the Model first, then load the weights."
+                "Unable to load weights saved in HDF5 format into a model which has not created its variables yet. "
+                "Call the Model first, then load the weights."
             )
         model._pending_restore = None
         with _reading(path) as file:
@@ -195,7 +196,8 @@ def load_weights(model: Any, filepath: AnyPath, by_name: bool) -> LoadStatus | N
         return None
     if by_name:
         raise NotImplementedError(
-            "Weights may only be loaded based on topology into Models when loading TensorFlow-formatted weights (got by_name=True to load_weights)."
+            "Weights may only be loaded based on topology into Models when loading TensorFlow-formatted weights (got "
+            "by_name=True to load_weights)."
         )
     status = _Restore(model, meant_prefix(path))
     status.assert_nontrivial_match()

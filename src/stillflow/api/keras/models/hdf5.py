@@ -96,11 +96,12 @@ def read_layers(group: Any, layers: list[Any], by_name: bool) -> None:
     layers = [layer for layer in layers if layer.weights and (not by_name or layer.name in stored)]
     if not by_name and len(stored) != len(layers):
         raise ValueError(
-            f"You are trying to load a weight file containing {len(stored)} layers into a model with {len(layers)} layers."
+            f"You are trying to load a weight file containing {len(stored)} layers into a model with {len(layers)} "
+            "layers."
         )
     if not by_name and as_text(group.attrs.get("keras_version", "1")).startswith("1"):
         raise NotInStillflowError("weight files of Keras 1")
-    values = {}
+    values: dict[Any, np.ndarray] = {}
     for layer, name in zip(layers, [layer.name for layer in layers] if by_name else stored):
         weights, found = _stored_order(layer), read_values(group[name])
         if len(weights) != len(found):

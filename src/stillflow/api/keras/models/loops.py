@@ -39,13 +39,15 @@ def _callbacks_for(model: Any, mode: str, given: Any, batches: Any, verbose: int
 def _steps(model: Any, mode: str, batches: Any, callbacks: CallbackList) -> Iterator[tuple[int, list[Any]]]:
     """The weight of each batch in an average, and its results."""
     for index, values in enumerate(batches.epoch()):
-        size = values[0].shape[0] if values and values[0].shape else 1
+        # TensorFlow weighs by size the batches of arrays, and in training those of generators.
+        is_sized = batches.samples is not None or (batches.is_from_python and mode == "train")
+        size = values[0].shape[0] if is_sized else 1
         logs = {"batch": index, "size": size}
         callbacks.call(f"on_{mode}_batch_begin", index, logs)
         results = model._run(mode, values)
         logs |= {"outputs": results} if mode == "predict" else dict(zip(model.metrics_names, results))
         callbacks.call(f"on_{mode}_batch_end", index, logs)
-        yield (1 if batches.samples is None else size), results
+        yield size, results
         if mode == "train" and model.stop_training:
             return
 
@@ -53,7 +55,8 @@ def _steps(model: Any, mode: str, batches: Any, callbacks: CallbackList) -> Iter
 def _measured(model: Any, mode: str, batches: Any, callbacks: CallbackList) -> tuple[list[Any], int]:
     """The mean loss and the metrics of one epoch, and its number of steps."""
     model.reset_metrics()
-    total, weight, count, results = 0.0, 0, 0, []
+    total, weight, count = 0.0, 0, 0
+    results: list[Any] = []
     for size, results in _steps(model, mode, batches, callbacks):
         total, weight, count = total + float(results[0]) * size, weight + size, count + 1
     return [np.float64(total / weight), *results[1:]] if count else [], count

@@ -160,7 +160,8 @@ class Model(Network):
         fixed = (int_shape(self.inputs[0]) or [None])[0]
         if fixed and given and given != fixed:
             raise ValueError(
-                f"The `batch_size` argument value {given} is incompatible with the specified batch size of your Input Layer: {fixed}"
+                f"The `batch_size` argument value {given} is incompatible with the specified batch size of your Input "
+                f"Layer: {fixed}"
             )
         return given or fixed or 32
 
@@ -218,7 +219,8 @@ class Model(Network):
         if isinstance(validation_data, list | tuple):
             if len(validation_data) not in (2, 3):
                 raise ValueError(
-                    "When passing a `validation_data` argument, it must contain either 2 items (x_val, y_val), or 3 items (x_val, y_val, val_sample_weights)."
+                    "When passing a `validation_data` argument, it must contain either 2 items (x_val, y_val), or 3 "
+                    "items (x_val, y_val, val_sample_weights)."
                 )
             is_sliced = feeding.is_stream(x) and not feeding.is_stream(validation_data[0])
             validation = self._batches("test", validation_data, batch_size, None if is_sliced else validation_steps)

@@ -193,7 +193,8 @@ class Network(Layer):
     def summary(self, line_length: int | None = None, positions: Any = None, print_fn: Any = None) -> None:
         if not self.built:
             raise ValueError(
-                "This model has not yet been built. Build the model first by calling `build()` or calling `fit()` with some data, or specify an `input_shape` argument in the first layer(s)."
+                "This model has not yet been built. Build the model first by calling `build()` or calling `fit()` "
+                "with some data, or specify an `input_shape` argument in the first layer(s)."
             )
         for line in summary_lines(self, line_length, positions):
             (print_fn or print)(line)

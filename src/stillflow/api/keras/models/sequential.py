@@ -55,7 +55,8 @@ class Sequential(Model):
     def _extend(self, start: Any, end: Any) -> None:
         if len(nest.flatten(end)) != 1:
             raise TypeError(
-                "All layers in a Sequential model should have a single output tensor. For multi-output layers, use the functional API."
+                "All layers in a Sequential model should have a single output tensor. For multi-output layers, use "
+                "the functional API."
             )
         self._connect(start, end)
         self._compiled = self._predictor = None

@@ -16,13 +16,14 @@ def _parents(node: nodes.Node) -> list[nodes.Node]:
 
 
 class Topology:
-    """Layers come farthest from the outputs first, and then in the order in which a walk from the outputs meets them."""
+    """Layers come farthest from the outputs first, and then as a walk from the outputs meets them."""
 
     def __init__(self, inputs: list[Any], outputs: list[Any]) -> None:
         for x in inputs:
             if not nodes.has_history(x) or not isinstance(x._keras_history.layer, InputLayer):
                 raise ValueError(
-                    f"Input tensors to a Model must come from `tf.keras.Input`. Received: {x} (missing previous layer metadata)."
+                    f"Input tensors to a Model must come from `tf.keras.Input`. Received: {x} (missing previous layer "
+                    "metadata)."
                 )
         if len(set(map(id, inputs))) != len(inputs):
             raise ValueError("The list of inputs passed to the model is redundant. All inputs should only appear once.")
@@ -30,7 +31,8 @@ class Topology:
         for x in outputs:
             if not nodes.has_history(x):
                 raise ValueError(
-                    f"Output tensors to a Model must be the output of a TensorFlow `Layer` (thus holding past layer metadata). Found: {x}"
+                    "Output tensors to a Model must be the output of a TensorFlow `Layer` (thus holding past layer "
+                    f"metadata). Found: {x}"
                 )
         met: dict[Any, int] = {}
 
@@ -44,7 +46,8 @@ class Topology:
         for node in order:
             if isinstance(node.outbound_layer, InputLayer) and node not in starts:
                 raise ValueError(
-                    f'Graph disconnected: cannot obtain value for tensor {node.output_tensors} at layer "{node.outbound_layer.name}".'
+                    f"Graph disconnected: cannot obtain value for tensor {node.output_tensors} at layer "
+                    f'"{node.outbound_layer.name}".'
                 )
         layer_depths |= {node.outbound_layer: 0 for node in starts if node not in node_depths}
         self.layers = sorted(layer_depths, key=lambda layer: (-layer_depths[layer], met.get(layer, -1)))

@@ -126,7 +126,7 @@ class Optimizer(Trackable):
         return slots[var]
 
     def get_slot(self, var: Any, slot_name: str) -> Any:
-        return self._slots[slot_name].get(var)
+        return self._slots.get(slot_name, {}).get(var)
 
     def get_slot_names(self) -> list[str]:
         return list(self._slots)
@@ -156,7 +156,8 @@ class Optimizer(Trackable):
             for grad, param in zip(grads, params):
                 if grad is None:
                     raise ValueError(
-                        f"Variable {param} has `None` for gradient. Please make sure that all of your ops have a gradient defined."
+                        f"Variable {param} has `None` for gradient. Please make sure that all of your ops have a "
+                        "gradient defined."
                     )
             return self._clipped(grads)
 
@@ -177,9 +178,8 @@ class Optimizer(Trackable):
             iterations = self.iterations
             self._create_hypers()
             self._create_slots([var for _, var in pairs])
-            with name_scope(name or self._name):
-                with control_dependencies(self._updates_for(pairs)):
-                    return assign_add(iterations, 1).op
+            with name_scope(name or self._name), control_dependencies(self._updates_for(pairs)):
+                return assign_add(iterations, 1).op
 
     def _updates_for(self, pairs: list[tuple[Any, Any]]) -> list[Any]:
         updates = []
@@ -223,7 +223,8 @@ class Optimizer(Trackable):
     def set_weights(self, weights: Sequence[Any]) -> None:
         if len(weights) != len(self.weights):
             raise ValueError(
-                f"You called `set_weights(weights)` on optimizer {self._name} with a weight list of length {len(weights)}, but the optimizer was expecting {len(self.weights)} weights."
+                f"You called `set_weights(weights)` on optimizer {self._name} with a weight list of length "
+                f"{len(weights)}, but the optimizer was expecting {len(self.weights)} weights."
             )
         for own, value in zip(self.weights, weights):
             if int_shape(own) != np.shape(value):
