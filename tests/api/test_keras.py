@@ -137,3 +137,19 @@ def test_a_model_takes_tensors_as_inputs_and_targets():
     model = keras.Model(start, L.Dense(1, kernel_initializer="zeros")(start))
     model.compile("sgd", "mse", target_tensors=[tf.constant(Y[:, None], tf.float32)])
     assert model.fit(steps_per_epoch=1, verbose=0).history["loss"] == pytest.approx([np.mean(Y**2)])
+
+
+def test_an_estimator_trains_as_its_model_does(tmp_path):
+    model = small(L.BatchNormalization())
+    estimator = keras.estimator.model_to_estimator(model, model_dir=str(tmp_path))
+
+    def data():
+        return tf.data.Dataset.from_tensors(({model.input_names[0]: X}, Y))
+
+    estimator.train(lambda: data().repeat(2))
+    model.fit(X, Y, epochs=2, verbose=0)
+    found = estimator.evaluate(data)
+    assert [found[key] for key in ("loss", "mean_absolute_error")] == pytest.approx(model.evaluate(X, Y), rel=1e-4)
+    assert found["global_step"] == 2
+    predictions = [row[model.output_names[0]] for row in estimator.predict(data)]
+    np.testing.assert_allclose(predictions, model.predict(X), atol=1e-5)

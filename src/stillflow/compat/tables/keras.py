@@ -37,6 +37,7 @@ ROWS = [
     _keras("models.sequential", ". models", "Sequential", "engine.sequential"),
     _keras("models.sequential", "models", "clone_model"),
     _keras("models.files", "models", "save_model load_model model_from_json", "saving"),
+    _keras("models.estimators", "estimator", "model_to_estimator"),
     _keras("models.topology", "utils", "get_source_inputs", "utils.layer_utils"),
     _keras("layers.catalog", "models", "model_from_config=deserialize_layer"),
     _keras("layers.catalog", "layers", "deserialize=deserialize_layer"),
