@@ -13,6 +13,7 @@ from stillflow.graph.dtypes import DType
 from stillflow.graph.errors import OutOfRangeError
 from stillflow.graph.inference import infer_shapes
 from stillflow.graph.origin import Line
+from stillflow.graph.regions import is_visible, leaves_its_loop
 from stillflow.graph.shapes import Shape
 from stillflow.graph.stacks import session_for
 from stillflow.graph.tensor import Tensor
@@ -176,6 +177,8 @@ class Operation:
             )
         if tensor.dtype.base_dtype is not self.inputs[index].dtype.base_dtype:
             raise TypeError(f"Input {index} of {self.name!r} takes {self.inputs[index].dtype.name}, not {tensor!r}")
+        if self.type != "Exit" and not is_visible(tensor.op, self.region):
+            raise leaves_its_loop(tensor.op)
         self.inputs[index]._consumers.remove(self)
         self.inputs[index] = tensor
         tensor._consumers.append(self)
