@@ -1,0 +1,1 @@
+"""`contrib.graph_editor`: selecting, rerouting and copying parts of a finished graph."""
