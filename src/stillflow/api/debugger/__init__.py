@@ -1,0 +1,1 @@
+"""tfdbg: asking for dumps, and reading them."""

@@ -1,0 +1,1 @@
+"""Looking at tensors while a plan runs: tfdbg's watches, and the check for NaNs and infinities."""
