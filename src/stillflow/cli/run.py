@@ -41,6 +41,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     add("--native", choices=("auto", "off"), help="auto, the default, compiles what keeps running on the CPU")
     add("--profile", action="store_true", help="at the end, print the time by op and by line, and what was compiled")
     add("--trace", metavar="FILE", help="as --profile, and also write a Chrome trace")
+    add("--check-numerics", action="store_true", help="stop at the first op that makes a NaN or infinity")
     add("--workers", metavar="N", type=int, default=1, help="start N workers of a Horovod program on this machine")
     add("--allow-unsafe-loads", action="store_true", help="let np.load and yaml.load read files that can run code")
     add("-m", dest="is_module", action="store_true", help="run a module, found as `python -m` finds it")
@@ -67,7 +68,7 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         stillflow.install(options.tf)
     except ValueError as error:
         parser.error(f"--tf: {error}")
-    if options.device or options.native or options.profile or options.trace:
+    if options.device or options.native or options.profile or options.trace or options.check_numerics:
         _change_settings(parser, options)
     root, python = _detect(parser, options, argv[0])
     old_code.activate([root], python=python, also=options.old_code, allow_unsafe_loads=options.allow_unsafe_loads)
@@ -98,6 +99,10 @@ def _change_settings(parser: argparse.ArgumentParser, options: argparse.Namespac
             changes[name] = os.environ[variable] = choice  # Child processes read the variable.
     is_profiled = options.profile or options.trace is not None
     settings.for_new_sessions = dataclasses.replace(settings.for_new_sessions, profile=is_profiled, **changes)
+    if options.check_numerics:
+        from stillflow.runtime.debugging import numerics, probes
+
+        settings.for_new_sessions = probes.observed(settings.for_new_sessions, numerics.check_numerics)
     if options.device == "cuda" and not gpus.may_exist():  # Looking further would fix CUDA_VISIBLE_DEVICES.
         parser.error("--device cuda: this machine has no NVIDIA driver")
     if is_profiled:

@@ -16,6 +16,7 @@ from stillflow.graph.operation import Operation
 from stillflow.graph.tensor import Tensor
 from stillflow.ops.declaration import BAD_INPUT_ERRORS
 from stillflow.ops.queues.readers import records_behind
+from stillflow.runtime.debugging.probes import ProbedLowering
 from stillflow.runtime.lowering import Lowering
 from stillflow.runtime.native.tiers import Tiers
 from stillflow.runtime.optimizer import mark_needed
@@ -47,7 +48,12 @@ class Plan:
         parameters = [Value(tensor.static_shape) for tensor in feeds]
         given = {**(settled or {}), **{tensor: Use(value) for tensor, value in zip(feeds, parameters)}}
         pruned = Pruned([*(tensor.op for tensor in fetches if tensor not in given), *targets], given, finished)
-        lowered = Lowering(pruned, given, run, settings.optimize)
+        observer = settings.observer
+        lowered = (
+            ProbedLowering(pruned, given, run, observer)
+            if observer
+            else Lowering(pruned, given, run, settings.optimize)
+        )
         results = [lowered.uses[tensor] for tensor in fetches]
         for op in targets:
             if op in lowered.step_of:

@@ -156,9 +156,26 @@ class Session:
         feeds, fed, fetches, plan = prepared
         timeout_ms = (options is not None and options.timeout_in_ms) or self._settings.timeout_ms
         run = Run(self._state, timeout_ms) if timeout_ms else self._untimed_run
+        if options is not None and (options.output_partition_graphs or options.debug_options.debug_tensor_watch_opts):
+            plan = self._watched(prepared, run, options, run_metadata)
         if run_metadata is not None and options is not None and options.trace_level:
             return fetches.pack(self._traced(plan, run, feeds.arrays(values), run_metadata), fed)
         return fetches.pack(plan(run, feeds.arrays(values)), fed)
+
+    def _watched(self, prepared: _Prepared, run: Run, options: Any, run_metadata: Any) -> Plan | CpuOrGpu:
+        from stillflow.runtime.debugging import watches
+
+        asked = self._graph, prepared.feeds.tensors, prepared.fetches
+        plan, part = prepared.plan, watches.partition_graph(*asked)
+        if options.debug_options.debug_tensor_watch_opts:
+            plan = watches.watched_plan(*asked, run, self._settings, options.debug_options, part)
+        if run_metadata is not None and options.output_partition_graphs:
+            run_metadata.ClearField("partition_graphs")
+            run_metadata.partition_graphs.append(part)
+        return plan
+
+    def change_settings(self, change: Callable[[settings.Settings], settings.Settings]) -> None:
+        self._settings, self._prepared = change(self._settings), {}
 
     def _traced(self, plan: Plan | CpuOrGpu, run: Run, values: list[Any], run_metadata: Any) -> list[Any]:
         """Runs op by op, since compiled code has no start and end for each."""

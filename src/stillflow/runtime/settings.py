@@ -23,6 +23,7 @@ class Settings:
     most_gpus: int | None = None
     cpu_count: int = 1  # of the CPU devices that are listed
     profile: bool = False  # each kernel is timed
+    observer: Any = None  # chooses tensors to look at; see debugging/probes.py
     threads: int = 0  # 0 means one for each core
     timeout_ms: int = 0  # 0 means none
 
