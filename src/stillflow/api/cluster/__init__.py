@@ -1,0 +1,1 @@
+"""What parameter-server programs call. See docs/distributed.md."""
