@@ -37,10 +37,17 @@ TESTED_ELSEWHERE |= {
 # tests/graph_files has these, which only imported graphs hold.
 TESTED_ELSEWHERE |= {"BatchNormWithGlobalNormalizationGrad", "CholeskyGrad", "ControlTrigger", "Variable"}
 TESTED_ELSEWHERE |= {"StackCloseV2", "StackPopV2", "StackPushV2", "StackV2"}
+# tests/api/test_model_libraries.py and the cases in tests/acceptance/cases/contrib have these.
+TESTED_ELSEWHERE |= {name for name, declared in all_declarations().items() if ".ops.models." in declared.__module__}
 # tests/api/test_lookup.py has these.
 TESTED_ELSEWHERE |= {name for name, declared in all_declarations().items() if ".ops.lookup." in declared.__module__}
 # The recorded cases contrib_cells.py and decoding_options.py have these.
 TESTED_ELSEWHERE |= {name for name, declared in all_declarations().items() if ".ops.recurrent." in declared.__module__}
+# The acceptance cases of contrib.summary and tests/api/test_sound_and_sampling.py have these.
+TESTED_ELSEWHERE |= {name for name, declared in all_declarations().items() if "summary_writers" in declared.__module__}
+TESTED_ELSEWHERE |= {"DecodeAudioV2", "EncodeAudioV2"}
+# tests/distributed has these.
+TESTED_ELSEWHERE |= {name for name in all_declarations() if name.startswith("Horovod")}
 REFUSALS = (LookupError, NotImplementedError, TypeError, ValueError, tf.errors.OpError)
 
 

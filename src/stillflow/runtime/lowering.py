@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from stillflow.backends import numpy_namespace
 from stillflow.graph.errors import InvalidArgumentError
@@ -11,10 +12,12 @@ from stillflow.graph.operation import Operation
 from stillflow.graph.regions import Loop, loop_left_by
 from stillflow.graph.shapes import SCALAR
 from stillflow.graph.tensor import Tensor
-from stillflow.ops import Context
 from stillflow.runtime.optimizer import Optimizer
 from stillflow.runtime.pruning import Pruned
 from stillflow.runtime.steps import Call, Choice, Read, Repeat, Step, Test, Use, Value
+
+if TYPE_CHECKING:
+    from stillflow.runtime.state import Run
 
 
 class _Block:
@@ -36,7 +39,7 @@ class _Block:
 
 
 class Lowering:
-    def __init__(self, pruned: Pruned, given: dict[Tensor, Use], run: Context, optimize: bool) -> None:
+    def __init__(self, pruned: Pruned, given: dict[Tensor, Use], run: Run, optimize: bool) -> None:
         self._units = pruned.in_order()
         self._ops = pruned.ops
         self._given = given
@@ -91,7 +94,9 @@ class Lowering:
         elif op.rule.traits.forwards:
             uses = [self._forward(block, step, use) for use in inputs]
         elif op.rule.traits.once:
-            resource = Value(op.outputs[0].static_shape, op.rule.kernel(numpy_namespace, self._run))
+            placement = self._run.state.placement
+            state = placement.open(op, self._run) if placement else op.rule.kernel(numpy_namespace, self._run)
+            resource = Value(op.outputs[0].static_shape, state)
             uses = [Use(resource, step.guard, step, op.outputs[0].dtype._is_ref_dtype)]
         else:
             step, uses = self._call(block, step, inputs)

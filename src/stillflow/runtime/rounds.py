@@ -70,6 +70,8 @@ class Rounds:
         [source] = sources
         if not all(handle.op.rule.traits.once for handle in (*source.inputs, enqueue.inputs[0])):
             return None
+        if run.state.placement and not run.state.placement.is_all_here(Pruned([enqueue], (), ()).ops):
+            return None
         given = {tensor: Use(Value(tensor.static_shape)) for tensor in source.outputs}
         lowered = Lowering(Pruned([enqueue], given, ()), given, run, run.settings.optimize)
         mark_needed(lowered.steps, ())

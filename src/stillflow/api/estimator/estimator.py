@@ -12,6 +12,7 @@ from typing import Any, Self
 from stillflow.api.callables import call_with_named, fn_args
 from stillflow.api.control_flow.ordering import group
 from stillflow.api.estimator import predictions
+from stillflow.api.estimator.cluster_task import training_devices
 from stillflow.api.estimator.eval_records import write_results
 from stillflow.api.estimator.export.saved_models import export_modes
 from stillflow.api.estimator.inputs import features_and_labels
@@ -174,7 +175,8 @@ class Estimator:
         return [] if steps is None and max_steps is None else [StopAtStepHook(steps, max_steps)]
 
     def _train_model(self, input_fn: InputFn, hooks: list[SessionRunHook], saving_listeners: list[Any]) -> Any:
-        with self._new_graph() as graph, graph.device(self._device_fn):
+        devices = self._device_fn or training_devices(self._config)
+        with self._new_graph(devices) as graph, graph.device(devices):
             features, labels, input_hooks = self._get_features_and_labels_from_input_fn(input_fn, ModeKeys.TRAIN)
             spec = self._call_model_fn(features, labels, ModeKeys.TRAIN, self.config)
             self._maybe_warm_start(self.latest_checkpoint())
@@ -307,10 +309,10 @@ class Estimator:
     _export_all_saved_models = export_modes
 
     @contextlib.contextmanager
-    def _new_graph(self) -> Iterator[Graph]:
+    def _new_graph(self, devices: Any = None) -> Iterator[Graph]:
         with Graph().as_default() as graph:
             graph.seed = self._config.tf_random_seed
-            with graph.device(self._device_fn):
+            with graph.device(devices or self._device_fn):
                 self._create_and_assert_global_step(graph)
             yield graph
 

@@ -8,6 +8,7 @@ from collections import namedtuple
 from collections.abc import Iterable
 from typing import Any, Self
 
+from stillflow.api.estimator.cluster_task import take_place_in_cluster
 from stillflow.api.estimator.estimator import Estimator, check_positive
 from stillflow.api.estimator.export.exporters import Exporter
 from stillflow.api.estimator.spec import checked_hooks
@@ -16,7 +17,6 @@ from stillflow.api.monitored.hooks.checkpoints import CheckpointSaverListener
 from stillflow.api.monitored.hooks.timer import SecondOrStepTimer
 from stillflow.api.platform import logs
 from stillflow.api.saving.state import checkpoints_iterator
-from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.keys import GraphKeys
 
 
@@ -131,7 +131,7 @@ def train_and_evaluate(estimator: Estimator, train_spec: TrainSpec, eval_spec: E
             if evaluator.evaluate(checkpoint):
                 return None
     if config.cluster_spec and config.master:
-        raise NotInStillflowError(f"training on a cluster of several tasks ({config.cluster_spec})")
+        take_place_in_cluster(config)
     evaluates_here = not config.cluster_spec or config.task_type == TaskType.MASTER
     if evaluates_here:
         logs.info("Running training and evaluation locally (non-distributed).")

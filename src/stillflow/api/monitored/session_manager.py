@@ -16,6 +16,8 @@ from stillflow.graph.graph import Graph
 from stillflow.graph.scopes import get_default_graph
 from stillflow.runtime.session import Session
 
+_SECONDS_BETWEEN_LOOKS = 1  # of a worker that waits for the chief
+
 
 class SessionManager:
     """A ready op gives the names of what has no value yet, or fails on the first such variable."""
@@ -93,6 +95,7 @@ class SessionManager:
     def wait_for_session(self, master: str, config: Any = None, max_wait_secs: float | None = math.inf) -> Session:
         """Another worker's start: opens sessions until the chief has made the model ready."""
         deadline = time.time() + (math.inf if max_wait_secs is None else max_wait_secs)
+        reported = None
         while True:
             session = Session(master, self._graph, config)
             lack = self._initialize_locals(session) or _lack(self._ready_op, session)
@@ -101,8 +104,9 @@ class SessionManager:
             session.close()
             if time.time() + self._recovery_wait_secs > deadline:
                 raise DeadlineExceededError.of(f"Session was not ready after waiting {max_wait_secs} secs. {lack}")
-            logs.info("Waiting for model to be ready: %s", lack)
-            time.sleep(self._recovery_wait_secs)
+            if lack != reported:
+                logs.info("Waiting for model to be ready: %s", reported := lack)
+            time.sleep(min(self._recovery_wait_secs, _SECONDS_BETWEEN_LOOKS))
 
     def _restore(
         self, session: Session, saver: Any, folder: AnyPath | None, prefix: AnyPath | None, patience: float

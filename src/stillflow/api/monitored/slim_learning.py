@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from stillflow.api.cluster.sync_replicas import SyncReplicasOptimizer
 from stillflow.api.control_flow.ordering import group
 from stillflow.api.monitored import train_ops
 from stillflow.api.monitored.supervisor import USE_DEFAULT, Supervisor, is_default
@@ -22,7 +23,7 @@ from stillflow.formats import messages
 from stillflow.formats.atomic import write_atomically
 from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.conversion import constant
-from stillflow.graph.errors import AbortedError, NotInStillflowError, OutOfRangeError
+from stillflow.graph.errors import AbortedError, OutOfRangeError
 from stillflow.graph.graph import Graph
 from stillflow.graph.scopes import get_default_graph, name_scope
 from stillflow.ops import Tensor, raw
@@ -140,8 +141,9 @@ def train(
         raise ValueError("startup_delay_steps must be zero when sync_optimizer is supplied.")
     if number_of_steps is not None and number_of_steps <= 0:
         raise ValueError("`number_of_steps` must be either None or a positive number.")
-    if sync_optimizer is not None:
-        raise NotInStillflowError("slim.learning.train with a sync_optimizer")
+    synced = [] if sync_optimizer is None else sync_optimizer if isinstance(sync_optimizer, list) else [sync_optimizer]
+    if not all(isinstance(each, SyncReplicasOptimizer) for each in synced):
+        raise ValueError("`sync_optimizer` must be a tf.train.SyncReplicasOptimizer.")
 
     with (graph or get_default_graph()).as_default():
         if global_step is None:
@@ -152,6 +154,9 @@ def train(
                 init_op = initialization.global_variables_initializer()
             if is_default(local_init_op):
                 local_init_op = group(initialization.local_variables_initializer(), initialization.tables_initializer())
+            sync_hooks = [optimizer.make_session_run_hook(is_chief) for optimizer in synced]
+            for hook in sync_hooks:
+                hook.begin()
         if is_default(train_step_kwargs):
             train_step_kwargs = _default_step_kwargs(global_step, number_of_steps, log_every_n_steps)
             if is_chief and trace_every_n_steps is not None:
@@ -186,6 +191,8 @@ def train(
                 while not is_chief and session.run(global_step) < min(startup_delay_steps, number_of_steps or 2**62):
                     time.sleep(1)
                 threads = supervisor.start_queue_runners(session)
+                for hook in sync_hooks:
+                    hook.after_create_session(session, supervisor.coord)
                 try:
                     should_stop = False
                     while not (should_stop or supervisor.should_stop()):
