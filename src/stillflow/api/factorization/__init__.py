@@ -1,0 +1,1 @@
+"""`contrib.factorization`: k-means, Gaussian mixtures and weighted alternating least squares."""

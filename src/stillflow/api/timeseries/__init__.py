@@ -1,0 +1,1 @@
+"""`contrib.timeseries`: its inputs, its autoregressive models and their estimators."""

@@ -1,0 +1,1 @@
+"""Ops that serve one model: k-means, matrix factorization and word2vec."""
