@@ -41,3 +41,9 @@ def free_axes(x: Tensor, axes: Any) -> tuple[Tensor, Tensor]:
     rank, axes = raw.Rank(x), convert_to_tensor(axes, dtypes.int32)
     chosen = raw.Select(axes < 0, axes + rank, axes)
     return raw.ListDiff(raw.Range(0, rank, 1), chosen)[0], chosen
+
+
+def axis_size(x: Tensor, axis: int) -> Any:
+    """A number if it is known, or else a scalar tensor."""
+    known = x.static_shape[axis]
+    return raw.Shape(x)[axis] if known is None else known

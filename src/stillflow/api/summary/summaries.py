@@ -91,7 +91,7 @@ def get_summary_description(node_def: Any) -> Any:
 
 
 def merge(inputs: Iterable[Any], collections: Collections = None, name: str | None = None) -> Tensor:
-    inputs, name = list(inputs), name and _cleaned(name)
+    inputs, name = list(inputs), name and clean_tag(name)
     with name_scope(name, "Merge", inputs):
         return _collected(raw.MergeSummary(inputs, name=name), collections or ())
 
@@ -147,12 +147,12 @@ def summary_scope(
     name: str | None, family: str | None = None, default_name: str | None = None, values: Any = None
 ) -> Iterator[tuple[str, str]]:
     """Gives the tag, and the name scope for the op."""
-    family_prefix = f"{_cleaned(family)}/" if family else ""
-    with name_scope(None if name is None else family_prefix + _cleaned(name), default_name, values) as scope:
+    family_prefix = f"{clean_tag(family)}/" if family else ""
+    with name_scope(None if name is None else family_prefix + clean_tag(name), default_name, values) as scope:
         yield family_prefix + scope.rstrip("/"), scope
 
 
-def _cleaned(name: str) -> str:
+def clean_tag(name: str) -> str:
     return re.sub(r"[^-/\w.]", "_", name, flags=re.ASCII).lstrip("/")
 
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from stillflow.api.saving.graph_size import fits_a_message
 from stillflow.api.saving.meta_graphs import export_meta_graph, shared_graph_def
+from stillflow.api.summary.graph_writers import SessionEvents
 from stillflow.formats import messages
 from stillflow.formats.events import EventWriter, read_events
 from stillflow.formats.paths import AnyPath, local_path
-from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.graph import Graph
 from stillflow.graph.scopes import get_default_graph
 
@@ -24,7 +24,10 @@ _NO_GRAPH = "The event file gets no graph"
 
 
 class FileWriter:
-    """Writes each event to the file at once, which is within any `max_queue` and `flush_secs`."""
+    """Writes each event to the file at once, which is within any `max_queue` and `flush_secs`.
+
+    With a `session`, it shares the file and the queue of that session's `contrib.summary` writer for the folder.
+    """
 
     def __init__(
         self,
@@ -36,10 +39,11 @@ class FileWriter:
         filename_suffix: str | None = None,
         session: Any = None,
     ) -> None:
-        if session is not None:
-            raise NotInStillflowError("a FileWriter that shares its file with a session's summary writer")
         self._logdir, self._suffix = local_path(logdir), filename_suffix or ""
-        self._events: EventWriter | None = None
+        self._shared = None
+        if session is not None:
+            self._shared = SessionEvents(session, self._logdir, max_queue, flush_secs, filename_suffix)
+        self._events: EventWriter | SessionEvents | None = None
         self._run_tags: set[str] = set()
         self._described_tags: set[str] = set()
         self.reopen()
@@ -100,7 +104,8 @@ class FileWriter:
         self.add_event(messages.Event(wall_time=time.time(), step=step, **content))
 
     def flush(self) -> None:
-        """No event is ever held back."""
+        if isinstance(self._events, SessionEvents):
+            self._events.flush()
 
     def close(self) -> None:
         events, self._events = self._events, None
@@ -110,7 +115,7 @@ class FileWriter:
     def reopen(self) -> None:
         """After `close`, starts a new file."""
         if self._events is None:
-            self._events = EventWriter(self._logdir, self._suffix)
+            self._events = self._shared.opened() if self._shared else EventWriter(self._logdir, self._suffix)
 
     def __enter__(self) -> Self:
         return self

@@ -1,16 +1,16 @@
 """Summaries of images, as PNG, and of sounds, as WAV."""
 
-import io
 from typing import Any
 
 import numpy as np
 
+from stillflow.formats import wav
 from stillflow.graph import dtypes
 from stillflow.ops import Array, Namespace, invalid, op
 from stillflow.ops.effects.summaries import SummaryOp, new_summary, serialized
 
-_RED = np.array([255, 0, 0, 255], np.uint8)
-_PIXEL_TYPES = (dtypes.uint8, dtypes.float32, dtypes.float16, dtypes.float64)
+RED = np.array([255, 0, 0, 255], np.uint8)
+PIXEL_TYPES = (dtypes.uint8, dtypes.float32, dtypes.float16, dtypes.float64)
 
 
 def _summary_of_rows(tag: Array, kind: str, contents: list[dict[str, Any]], most: int) -> Array:
@@ -25,23 +25,29 @@ def _summary_of_rows(tag: Array, kind: str, contents: list[dict[str, Any]], most
     return serialized(summary)
 
 
-@op("tag: string, tensor: T", "summary: string", T=_PIXEL_TYPES, differentiable=False, on="numpy")
+@op("tag: string, tensor: T", "summary: string", T=PIXEL_TYPES, differentiable=False, on="numpy")
 class ImageSummary(SummaryOp):
     max_images: int = 3
 
     def kernel(self, xp: Namespace, tag: Array, tensor: Array) -> Array:
+        return self.summarize(tag, tensor, RED)
+
+    def summarize(self, tag: Array, tensor: Array, bad_color: Array) -> Array:
         if tensor.ndim != 4 or tensor.shape[3] not in (1, 3, 4):
             raise invalid(f"Tensor must be 4-D with last dim 1, 3, or 4, not {list(tensor.shape)}")
         if 0 in tensor.shape[1:]:
             raise invalid(f"An image needs at least one pixel, but the shape is {list(tensor.shape)}")
         _, height, width, depth = tensor.shape
         sizes = {"height": height, "width": width, "colorspace": depth}
-        images = [sizes | {"encoded_image_string": _png(_as_bytes(image))} for image in tensor[: self.max_images]]
+        if bad_color.size < depth:
+            raise invalid(f"expected depth <= bad_color.size, got depth = {depth}, bad_color.size = {bad_color.size}")
+        files = [_png(_as_bytes(image, bad_color)) for image in tensor[: self.max_images]]
+        images = [sizes | {"encoded_image_string": file} for file in files]
         return _summary_of_rows(tag, "image", images, self.max_images)
 
 
-def _as_bytes(image: Array) -> Array:
-    """Stretches floats over the range of a byte, with zero at 128 if any is negative. Non-finite pixels turn red."""
+def _as_bytes(image: Array, bad_color: Array) -> Array:
+    """Stretches floats over the range of a byte, with zero at 128 if any is negative. Non-finite pixels are bad."""
     if image.dtype == np.uint8:
         return image
     image = image.astype(np.float32)
@@ -51,7 +57,7 @@ def _as_bytes(image: Array) -> Array:
     top, zero = (127, 128) if values.min(initial=0) < 0 else (255, 0)
     pixels = np.empty(image.shape, np.uint8)
     pixels[finite] = values * (top / largest if largest >= 1e-6 else 0) + zero
-    pixels[~finite] = _RED[: image.shape[-1]]
+    pixels[~finite] = bad_color[: image.shape[-1]]
     return pixels
 
 
@@ -74,20 +80,5 @@ class AudioSummaryV2(SummaryOp):
         clips = np.atleast_3d(tensor)
         _, frames, channels = clips.shape
         layout = {"sample_rate": rate, "num_channels": channels, "length_frames": frames, "content_type": "audio/wav"}
-        sounds = [layout | {"encoded_audio_string": _wav(clip, rate)} for clip in clips[: self.max_outputs]]
+        sounds = [layout | {"encoded_audio_string": wav.encode(clip, rate)} for clip in clips[: self.max_outputs]]
         return _summary_of_rows(tag, "audio", sounds, self.max_outputs)
-
-
-def _wav(clip: Array, rate: float) -> bytes:
-    import wave
-
-    channels = clip.shape[1]
-    if not 0 < channels < 2**15 or rate * channels >= 2**31:
-        raise invalid(f"A WAV file cannot hold {channels} channels at {rate} samples a second")
-    scaled = clip.astype(np.float64) * 2**15
-    samples = np.trunc(scaled + np.copysign(0.5, scaled)).clip(-(2**15), 2**15 - 1).astype(np.int16)
-    file = io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((channels, samples.itemsize, max(1, round(rate)), len(clip), "NONE", ""))
-        writer.writeframes(samples.tobytes())
-    return file.getvalue()

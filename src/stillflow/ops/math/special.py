@@ -150,3 +150,13 @@ class BesselI1e(_OnSciPy, Unary):
         is_apart = raw.NotEqual(x, 0)
         ratio = raw.SelectV2(is_apart, y / raw.SelectV2(is_apart, x, 1), 0.5)  # y / x tends to a half at zero.
         return dy * (raw.BesselI0e(x) - raw.Sign(x) * y - ratio)
+
+
+@_on_scipy("x: T", "y: T")
+class Ndtri(_OnSciPy):
+    """The standard normal's quantile. TensorFlow 1 spells it out as polynomials, and 2 has this op."""
+
+    function = "ndtri"
+
+    def grad(self, node: Operation, dy: Tensor) -> Tensor:
+        return dy * math.sqrt(2 * math.pi) * raw.Exp(0.5 * raw.Square(node.outputs[0]))

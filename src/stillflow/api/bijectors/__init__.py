@@ -1,0 +1,1 @@
+"""`contrib.distributions.bijectors`: invertible functions that know how they stretch volume."""
