@@ -87,8 +87,10 @@ class Change(enum.Enum):
     LOCAL_MATCHED_FILENAMES = (1, 1), "match_filenames_once makes a local variable, not a global one"
     RECURRENT_DROPOUT = (1, 1), "DropoutWrapper takes state_keep_prob where seed was, and varies its seed by use"
     REUSE_CANNOT_BE_UNDONE = (1, 1), "reuse=False no longer switches reuse off in a scope that is entered again"
+    STATIC_DISTRIBUTION_SHAPES = (1, 1), "a distribution's batch_shape is no method, and a vector's variance no matrix"
     SEQUENCE_LOSS_KEYWORDS = (1, 2), "a softmax_loss_function is called with keywords"
     DECODING_GIVES_LENGTHS = (1, 2), "dynamic_decode returns the lengths beside the outputs and the state"
+    MECHANISMS_GIVE_ALIGNMENTS = (1, 2), "attention mechanisms give masked alignments, not scores, and have no biases"
     KERNEL_AND_BIAS_NAMES = (1, 2), "RNN variables are `kernel` and `bias`"
     CELLS_ARE_LAYERS = (1, 2), "a cell keeps the variables of its first call, and takes no input_size"
     TAGGED_TENSOR_SUMMARIES = (1, 3), "a tensor summary has a tag and metadata, not the name of its node"
@@ -151,6 +153,7 @@ _SILENT = {
     Change.NO_DEBIAS_BY_DEFAULT,
     Change.SEQUENCE_LOSS_LABELS_FIRST,
     Change.SHUFFLED_MNIST,
+    Change.STATIC_DISTRIBUTION_SHAPES,
     Change.SHUFFLED_FILE_LISTS,
     Change.DROPOUT_SPARES_LSTM_MEMORY,
     Change.UNIFORM_ORTHOGONAL,
