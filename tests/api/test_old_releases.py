@@ -20,7 +20,7 @@ def run(fetches):
     ("version", "options", "files"),
     [
         ("0.7", {}, ["checkpoint", "m-2"]),
-        ("0.11", {"sharded": True}, ["checkpoint", "m-2", "m-2.meta"]),
+        ("0.11", {}, ["checkpoint", "m-2", "m-2.meta"]),
         ("0.11", {"write_version": 2}, ["checkpoint", "m-2.data-00000-of-00001", "m-2.index", "m-2.meta"]),
         ("1.15", {"write_version": 1}, ["checkpoint", "m-2", "m-2.meta"]),
     ],

@@ -11,6 +11,7 @@ import importlib
 import os
 import sys
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import threadpoolctl
@@ -54,6 +55,23 @@ class _Pools:
             self._runs = max(self._runs - 1, 0)
             if not self._runs:
                 self._restore()
+
+    def with_blas_threads(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """For a plan that does without PyTorch."""
+
+        def call(*arguments: Any) -> Any:
+            self._set_blas(lambda before: min(self._wanted or before, before))
+            try:
+                return function(*arguments)
+            finally:
+                self._set_blas(lambda before: 1)
+
+        return call
+
+    def _set_blas(self, count: Callable[[int], int]) -> None:
+        with self._lock:
+            for library, before in zip(self._blas, self._blas_before):
+                library.set_num_threads(count(before))
 
     def limit_torch(self) -> None:
         torch = self.torch

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stillflow.backends import numpy_namespace
-from stillflow.backends.cores import torch_namespace
+from stillflow.backends.cores import pools, torch_namespace
 from stillflow.graph import dtypes
 from stillflow.ops import Op
 from stillflow.ops.declaration import as_array
@@ -22,6 +22,8 @@ Function = Callable[..., Any]
 
 # From this many elements, PyTorch's threads repay the cost of calling it.
 LARGE = 1 << 17
+# On a busy machine, BLAS's own threads can wait milliseconds for each other, so only a product this long gets them.
+_HUGE = 64 * LARGE
 
 _WORTH_THREADS = frozenset({dtypes.float32, dtypes.float64})
 _IN_TORCH = _WORTH_THREADS | {dtypes.int32, dtypes.int64, dtypes.bool, dtypes.complex64, dtypes.complex128}
@@ -60,10 +62,13 @@ def dispatch(call: Call, settings: Settings, lifetimes: Lifetimes) -> Dispatch:
     if traits.on == "torch" or (fits_torch and settings.backend == "torch"):
         return Dispatch(_on_torch(call, lifetimes))
     small = _on_numpy(call, dtypes.string in types)
-    if traits.on != "size" or settings.backend == "numpy" or not fits_torch or not types & _WORTH_THREADS:
+    if traits.on != "size" or not fits_torch or not types & _WORTH_THREADS:
         return Dispatch(small)
-    if type(call.rule).work is not Op.work:
-        return Dispatch(_by_work(call, small, _on_torch(call, lifetimes)))
+    is_product = type(call.rule).work is not Op.work
+    if settings.backend == "numpy":
+        return Dispatch(_by_work(call, small, pools.with_blas_threads(small), _HUGE) if is_product else small)
+    if is_product:
+        return Dispatch(_by_work(call, small, _on_torch(call, lifetimes), LARGE))
     # The cost of an update follows its operands, which for a sparse one are far smaller than the variable.
     first = len(traits.updates.split())
     sizes = {at: use.value.shape.size for at, use in enumerate(call.inputs[first:], first)}
@@ -73,9 +78,9 @@ def dispatch(call: Call, settings: Settings, lifetimes: Lifetimes) -> Dispatch:
     return Dispatch(small, _on_torch(call, lifetimes) if unknown else None, unknown)
 
 
-def _by_work(call: Call, small: Function, large: Function) -> Function:
+def _by_work(call: Call, small: Function, large: Function, least: int) -> Function:
     work = call.rule.work
-    choose = functools.lru_cache(256)(lambda *shapes: large if work(*shapes) >= LARGE else small)
+    choose = functools.lru_cache(256)(lambda *shapes: large if work(*shapes) >= least else small)
     if all(use.value.shape.is_known for use in call.inputs):
         return choose(*[use.value.shape.dims for use in call.inputs])
     return lambda a, b: choose(a.shape, b.shape)(a, b)

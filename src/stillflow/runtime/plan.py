@@ -92,9 +92,7 @@ class Plan:
                 results = None
             if type(results) is list:
                 return results
-        claims = self._threads or not (tiers and tiers.is_numpy_only and not tiers.programs)
-        if claims:
-            pools.claim(self._threads)
+        pools.claim(self._threads)
         try:
             with np.errstate(all="ignore"):
                 results = self._function(run, *values)
@@ -105,8 +103,7 @@ class Plan:
                 run.check()
             return results
         finally:
-            if claims:
-                pools.release()
+            pools.release()
         raise failure
 
     def repeat(self, run: Run, should_stop: Callable[[], bool]) -> None:

@@ -53,7 +53,7 @@ class Tiers:
             self.refusal = f"it has over {_MOST_STEPS:,} ops"
         # Native code will not need PyTorch, so until then a plan that can do without is spared its import.
         needs_torch = any(isinstance(step, Call) and step.rule.traits.on == "torch" for step in everything)
-        self.is_numpy_only = settings.backend == "auto" and not needs_torch and self.refusal is None
+        self._is_numpy_only = settings.backend == "auto" and not needs_torch and self.refusal is None
         self._planned = self._source(monitored=False)
         self.programs: list[Program] = []
         self.self_contained: Program | None = None  # the only program, if it runs no kernel in Python
@@ -69,7 +69,7 @@ class Tiers:
 
     def _source(self, monitored: bool) -> Callable[..., list[Any]]:
         *work, settings = self._work
-        if self.is_numpy_only:
+        if self._is_numpy_only:
             settings = dataclasses.replace(settings, backend="numpy")
         return Source(*work, settings, monitored).function  # type: ignore[call-arg, arg-type]
 
@@ -144,8 +144,8 @@ class Tiers:
             self.programs, self._outdated, self._planned_runs = programs, set(), 0
             self.self_contained = programs[0] if len(programs) == 1 and not programs[0].calls_python else None
             self._next_observed = 0 if self._work[3].native == "always" else 1
-            if self.refusal is not None and self.is_numpy_only:
-                self.is_numpy_only = False
+            if self.refusal is not None and self._is_numpy_only:
+                self._is_numpy_only = False
                 self._planned = self._source(monitored=False)
 
     def _compiled_at_once(self, run: Any, values: Sequence[Any]) -> list[Any]:
