@@ -161,6 +161,21 @@ def test_estimator(job, session, tmp_path, monkeypatch):
         assert session.run(tf.Variable(0.0, name="weight")) == estimator.get_variable_value("weight") == 0.875
 
 
+def test_experiment(job, session, tmp_path, monkeypatch):
+    def model_fn(features, labels):
+        loss = tf.square(tf.get_variable("weight", initializer=0.0) - labels) / 2
+        return loss, loss, tf.train.GradientDescentOptimizer(0.5).minimize(loss, tf.train.get_global_step())
+
+    task = {"type": "chief", "index": 0}
+    monkeypatch.setenv("TF_CONFIG", json.dumps({"cluster": job[0], "task": task, "environment": "cloud"}))
+    config, ones = tf.contrib.learn.RunConfig(), lambda: (tf.constant(1.0), tf.constant(1.0))
+    config._is_chief = True  # Its clusters have a "master", and this one's first task is a "chief".
+    estimator = tf.contrib.learn.Estimator(model_fn, str(tmp_path), config)
+    tf.contrib.learn.Experiment(estimator, ones, ones, train_steps=2).train()
+    with tf.device("/job:ps/task:1"):
+        assert session.run(tf.Variable(0.0, name="weight")) == 0.75
+
+
 def test_refusals(job, session):
     with tf.device("/job:ps/task:0"):
         names = tf.FIFOQueue(1, tf.string, shared_name="names")

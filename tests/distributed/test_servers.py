@@ -17,6 +17,16 @@ def test_a_server_keeps_variables_and_named_queues_between_sessions():
     assert (server.server_def.job_name, server.server_def.protocol) == ("local", "grpc")
 
 
+def test_reset_clears_one_container():
+    target = tf.train.Server.create_local_server().target
+    with tf.container("one"):
+        dropped = tf.Variable(1)
+    kept = tf.Variable(2)
+    tf.Session(target).run(tf.global_variables_initializer())
+    tf.Session.reset(target, ["one"])
+    assert tf.Session(target).run([tf.is_variable_initialized(dropped), kept]) == [False, 2]
+
+
 def test_slim_trains_synchronously_on_a_local_cluster():
     [worker], _ = tf.test.create_local_cluster(1, 1)
     with tf.device(tf.train.replica_device_setter(1)):

@@ -44,7 +44,8 @@ class _UpdateRunner(QueueRunner):
     def create_threads(
         self, sess: Any, coord: Any = None, daemon: bool = False, start: bool = False
     ) -> list[threading.Thread]:
-        return super().create_threads(sess, coord and _Unjoined(coord), True, start)
+        unjoined: Any = coord and _Unjoined(coord)
+        return super().create_threads(sess, unjoined, True, start)
 
 
 class SyncReplicasOptimizer(WrappingOptimizer):

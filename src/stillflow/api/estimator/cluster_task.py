@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from typing import Any
 
@@ -21,14 +22,21 @@ def training_devices(config: RunConfig) -> Any:
     return replica_device_setter(worker_device=worker, cluster=config.cluster_spec)
 
 
-def take_place_in_cluster(config: RunConfig) -> None:
-    """Never returns on a parameter server. Workers start one by one, since a fresh model bears stale gradients ill."""
+def start_server(config: RunConfig) -> bool:
+    """False if this process already has the task's server."""
     if find_task(config.master) is not None:
-        return
-    server = Server(config.cluster_spec, config.task_type, config.task_id, config.protocol, config.session_config)
+        return False
+    Server(config.cluster_spec, config.task_type, config.task_id, config.protocol, config.session_config)
+    return True
+
+
+def take_place_in_cluster(config: RunConfig) -> None:
+    """Never returns on a parameter server. Workers start one by one, since stale gradients harm a fresh model most."""
+    is_new = start_server(config)
     if config.task_type == TaskType.PS:
-        server.join()
-    if config.task_type == TaskType.WORKER:
-        delay = min((config.task_id + 1) * _DELAY_FOR_EACH_WORKER, _LONGEST_DELAY)
+        threading.Event().wait()
+    if config.task_type == TaskType.WORKER and is_new:
+        longest = getattr(config, "experimental_max_worker_delay_secs", None)
+        delay = min((config.task_id + 1) * _DELAY_FOR_EACH_WORKER, _LONGEST_DELAY if longest is None else longest)
         logs.info("Waiting %d secs before starting training.", delay)
         time.sleep(delay)

@@ -16,6 +16,7 @@ import numpy as np
 from stillflow.api.callables import fn_args
 from stillflow.api.control_flow.ordering import group
 from stillflow.api.estimator import predictions
+from stillflow.api.estimator.cluster_task import training_devices
 from stillflow.api.estimator.estimator import load_global_step_from_checkpoint_dir
 from stillflow.api.estimator.eval_records import write_results
 from stillflow.api.estimator.inputs import features_and_labels
@@ -133,7 +134,8 @@ class BaseEstimator(Evaluable, Trainable):
         return self.fit(x, y, input_fn, steps, batch_size, monitors)
 
     def _train_model(self, input_fn: Callable[[], Any], hooks: list[Any]) -> Any:
-        with self._new_graph():
+        devices = training_devices(self._config)
+        with self._new_graph(devices) as graph, graph.device(devices):
             features, labels, input_hooks = self._inputs(input_fn)
             ops = self._get_train_ops(features, labels)
             spec = ops._replace(predictions=None, eval_metric_ops={}, output_alternatives=None).estimator_spec()
@@ -220,10 +222,11 @@ class BaseEstimator(Evaluable, Trainable):
         return path
 
     @contextlib.contextmanager
-    def _new_graph(self) -> Iterator[Graph]:
+    def _new_graph(self, devices: Any = None) -> Iterator[Graph]:
         with Graph().as_default() as graph:
             graph.seed = self._config.tf_random_seed
-            create_global_step(graph)
+            with graph.device(devices):
+                create_global_step(graph)
             yield graph
 
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from stillflow.api.callables import fn_args
+from stillflow.api.estimator.cluster_task import start_server
 from stillflow.api.estimator.estimator import Estimator as CoreEstimator
 from stillflow.api.learn.estimator import Evaluable, Trainable
 from stillflow.api.learn.export_strategies import ExportStrategy
@@ -18,7 +20,6 @@ from stillflow.api.monitored.hooks.checkpoints import CheckpointSaverListener
 from stillflow.api.monitored.hooks.control import GlobalStepWaiterHook
 from stillflow.api.platform import logs
 from stillflow.api.saving.state import latest_checkpoint
-from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.keys import GraphKeys
 
 Results = dict[str, Any]
@@ -104,6 +105,14 @@ class Experiment:
         else:
             time.sleep(min(60, 5 * task_id) if delay_secs is None else delay_secs)
         return self._call_train(waiters, max_steps=self._train_steps)
+
+    def run_std_server(self) -> None:
+        """A parameter server's schedule, which never returns."""
+        config = self._estimator.config
+        if not config.cluster_spec or not config.master:
+            raise ValueError("Could not start server; be sure to specify cluster_spec, task_type, master, and task.")
+        start_server(config)
+        threading.Event().wait()
 
     def evaluate(self, delay_secs: float | None = None, name: str | None = None) -> Results:
         self._wait_before_evaluating(delay_secs)
@@ -209,7 +218,7 @@ class Experiment:
     def _call_train(self, extra_hooks: list[Any], listeners: Iterable[Any] = (), **length: int | None) -> Any:
         config, hooks = self._estimator.config, self._train_monitors + extra_hooks
         if config.cluster_spec and config.master and getattr(config, "environment", None) != "local":
-            raise NotInStillflowError("an Experiment that starts a server for its cluster")
+            start_server(config)
         if not self._is_core:
             return self._estimator.fit(input_fn=self._train_input_fn, monitors=hooks, **length)
         hooks = replace_monitors_with_hooks(hooks, self._estimator)

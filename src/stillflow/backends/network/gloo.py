@@ -44,4 +44,4 @@ def join_group(store: Any, prefix: str, rank: int, size: int, own_device: Any) -
 
 def bytes_of(array: np.ndarray) -> Any:
     """A tensor of bytes, on the array's own memory if that is contiguous and writable."""
-    return torch.from_numpy(np.require(array, requirements="CW").reshape(-1).view(np.uint8))
+    return torch.from_numpy(np.require(array, requirements=["C", "W"]).reshape(-1).view(np.uint8))

@@ -67,7 +67,8 @@ class Channel:
             self._transfer(self._group.recv, [(_REST, gloo.bytes_of(body[_FIRST_PIECE_BYTES:]))], self._timeout)
         start = _LENGTHS.size + text_length
         header, described = json.loads(body[_LENGTHS.size : start].tobytes())
-        arrays, large, texts = [], [], []
+        arrays: list[np.ndarray] = []
+        large, texts = [], []
         for number, shape in described:
             dtype = dtypes.DType(number)
             if dtype is dtypes.string:

@@ -68,7 +68,7 @@ class Remote(Cell):
             "reader, not changed inside a function, and not through a handle that is chosen during the run."
         )
 
-    writable = assign = lend = refuse
+    writable = assign = lend = refuse  # type: ignore[assignment]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):

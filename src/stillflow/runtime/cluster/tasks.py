@@ -78,6 +78,7 @@ class LocalTask:
     def clear(self, containers: Sequence[str]) -> None:
         """Drops this task's state in these containers, and ends its sessions."""
         resources = self.state.resources
+        containers = ["" if name == self.name.job else name for name in containers]  # The default has the job's name.
         for key in list(resources):
             if isinstance(key, tuple) and key[1] in containers:
                 del resources[key]
