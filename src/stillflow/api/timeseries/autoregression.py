@@ -29,8 +29,9 @@ from stillflow.ops import Tensor, raw
 
 
 def _normal_log_density(offsets: Tensor, variance: Tensor) -> Tensor:
+    """TensorFlow's, which has the standard deviation in its logarithm where the true density has the variance."""
     variance = raw.Maximum(variance, 1e-5)
-    return -0.5 * (raw.Square(offsets) / variance + raw.Log(2 * math.pi * variance))
+    return -0.5 * (raw.Square(offsets) / variance + raw.Log(2 * math.pi * raw.Sqrt(variance)))
 
 
 class ARModel(TimeSeriesModel):
@@ -134,6 +135,8 @@ class ARModel(TimeSeriesModel):
         start = [0, past_values, TensorArray(self.dtype, count)]
         results = transpose(while_loop(lambda index, *_: index < count, advance, start)[2].stack(), [1, 2, 0, 3, 4])
         means, variances = (self._joined(results[part], times)[:, :length] for part in range(2))
+        if self.loss == self.SQUARED_LOSS:  # The network's variances were never trained, so the data's stand in.
+            variances = raw.OnesLike(means)
         return self._in_data_units({"mean": means, "covariance": variances})
 
     def _log_density(self, offsets: Tensor, found: Features) -> Tensor:

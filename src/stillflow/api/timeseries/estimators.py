@@ -146,6 +146,4 @@ class LSTMAutoRegressor(TimeSeriesRegressor):
         network = functools.partial(LSTMPredictionModel, num_units=num_units)
         layout = input_window_size, output_window_size, num_features, network
         model = ARModel(periodicities, *layout, num_timesteps, loss, extra_feature_columns)
-        super().__init__(
-            model, None, get_optimizer_instance(optimizer, 0.001), model_dir, config, OneShotPredictionHead
-        )
+        super().__init__(model, None, get_optimizer_instance(optimizer, 0.01), model_dir, config, OneShotPredictionHead)

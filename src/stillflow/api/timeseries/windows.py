@@ -69,7 +69,7 @@ class RandomWindowInputFn(TimeSeriesInputFn):
         self._reader, self._window_size, self._jitter = time_series_reader, window_size, jitter
         self._discards, self._discard_limit = discard_out_of_order, discard_consecutive_batches_limit
         multiples = 1, queue_capacity_multiplier, shuffle_min_after_dequeue_multiplier
-        self._sizes = [batch_size * multiple for multiple in multiples]
+        self._batch_size, self._capacity, self._min_queued = (batch_size * multiple for multiple in multiples)
         self._num_threads, self._seed = num_threads, shuffle_seed
 
     def create_batch(self) -> tuple[Features, None]:
@@ -82,7 +82,8 @@ class RandomWindowInputFn(TimeSeriesInputFn):
         if self._discards:  # Such as those that span the end of the series and its start.
             in_order = reduce_all(windows[TIMES][:, 1:] >= windows[TIMES][:, :-1], 1)
             keep = with_dependencies([self._limit_discards(reduce_any(in_order))], in_order)
-        return maybe_shuffle_batch(windows, *self._sizes, keep, self._num_threads, self._seed, enqueue_many=True), None
+        sizes = self._batch_size, self._capacity, self._min_queued
+        return maybe_shuffle_batch(windows, *sizes, keep, self._num_threads, self._seed, enqueue_many=True), None
 
     def _limit_discards(self, keeps_some: Tensor) -> Operation:
         misses = Variable(0, False, [GraphKeys.LOCAL_VARIABLES], name="discarded_windows_limiter")
