@@ -8,9 +8,12 @@ from tests.ops import cases
 # Ops whose effect no row can observe. They are tested in tests/api.
 TESTED_ELSEWHERE = {
     "AudioSummaryV2",
+    "BytesInUse",
+    "BytesLimit",
     "EagerPyFunc",
     "ImageSummary",
     "MatchingFiles",
+    "MaxBytesInUse",
     "MergeV2Checkpoints",
     "PrintV2",
     "Restore",

@@ -99,6 +99,7 @@ class Change(enum.Enum):
     FUSED_BATCH_NORM = (1, 4), "batch norm is fused by default, which makes its moving variance unbiased"
     UNSEEDED_ESTIMATORS = (1, 4), "tf.estimator.RunConfig has no seed by default, where it had 1"
     CELLS_BUILD_WEIGHTS = (1, 5), "the stock cells make their variables in `build`, not in `call`"
+    CORRECTED_ADADELTA = (1, 5), "Adadelta sizes a step by the earlier steps alone, not also by itself"
     ABSL_FLAGS = (1, 5), "tf.flags is absl's, and checks names and types"
     SHUFFLED_FILE_LISTS = (1, 7), "Dataset.list_files shuffles the names"
     NUMBER_TIMES_DIMENSION = (1, 8), "a number can stand to the left of a Dimension"
@@ -152,10 +153,12 @@ _SILENT = {
     Change.SUMMED_SPARSE_DUPLICATES,
     Change.NO_DEBIAS_BY_DEFAULT,
     Change.SEQUENCE_LOSS_LABELS_FIRST,
+    Change.MECHANISMS_GIVE_ALIGNMENTS,
     Change.SHUFFLED_MNIST,
     Change.STATIC_DISTRIBUTION_SHAPES,
     Change.SHUFFLED_FILE_LISTS,
     Change.DROPOUT_SPARES_LSTM_MEMORY,
+    Change.CORRECTED_ADADELTA,
     Change.UNIFORM_ORTHOGONAL,
     Change.NO_INTEGER_GRADIENTS,
     Change.NARROW_KERAS_INITIALIZERS,

@@ -82,7 +82,36 @@ ROWS = [
     Row(
         "api.decoding.attention",
         into=f"contrib.seq2seq {_ATTENTION}",
-        names="AttentionMechanism LuongAttention BahdanauAttention hardmax",
+        names="AttentionMechanism hardmax",
+    ),
+    Row("api.decoding.attention", into=_ATTENTION, names="LuongAttention BahdanauAttention"),
+    Row("api.decoding.dynamic_attention", "contrib.seq2seq", names="LuongAttention BahdanauAttention", cached=False),
+    Row(
+        "api.decoding.dynamic_attention",
+        into=_contrib("seq2seq", "dynamic_attention_wrapper"),
+        names="DynamicAttentionWrapper DynamicAttentionWrapperState",
+    ),
+    Row(
+        "api.decoding.dynamic_attention",
+        into="contrib.seq2seq.python.ops.dynamic_attention_wrapper",
+        names="LuongAttention=EarlyLuongAttention BahdanauAttention=EarlyBahdanauAttention",
+    ),
+    Row("api.decoding.decoder_fns", into=_contrib("seq2seq", "seq2seq"), names="dynamic_rnn_decoder"),
+    Row(
+        "api.decoding.decoder_fns",
+        into=_contrib("seq2seq", "decoder_fn"),
+        names="simple_decoder_fn_train simple_decoder_fn_inference",
+    ),
+    Row(
+        "api.decoding.decoder_fns",
+        into=_contrib("seq2seq", "attention_decoder_fn"),
+        names="prepare_attention attention_decoder_fn_train attention_decoder_fn_inference",
+    ),
+    Row(
+        "api.decoding.decoder_fns",
+        into="contrib.seq2seq.python.ops.attention_decoder_fn",
+        names="""_create_attention_score_fn=create_attention_score_fn
+        _create_attention_construct_fn=create_attention_construct_fn""",
     ),
     Row(
         "api.decoding.attention",

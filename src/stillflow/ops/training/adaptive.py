@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from stillflow.graph.releases import Change
 from stillflow.ops import Array, Namespace
 from stillflow.ops.training.forms import Update, blend, update
 
@@ -97,9 +98,10 @@ class Adadelta(Update):
         blend(accum, grad * grad, rho)
         change = xp.sqrt((accum_update + epsilon) / (accum + epsilon))
         change *= grad
+        blend(accum_update, change * change, rho)
+        if not Change.CORRECTED_ADADELTA:
+            change = xp.sqrt((accum_update + epsilon) / (accum + epsilon)) * grad
         xp.subtract_product(var, change, lr)
-        change *= change
-        blend(accum_update, change, rho)
 
 
 def _descend_with_momentum(xp: Namespace, var: Array, mom: Array, variance: Array, *operands: Array) -> None:
