@@ -77,6 +77,12 @@ def test_draws_have_the_stated_moments(make):
     np.testing.assert_allclose(draws.var(0), variance, rtol=0.1)
 
 
+def test_entropy_is_the_mean_surprise():
+    distribution = ds.Kumaraswamy(2.0, 5.0)
+    surprise = -tf.reduce_mean(distribution.log_prob(distribution.sample(20000, seed=1)))
+    assert run(distribution.entropy()) == pytest.approx(run(surprise), abs=0.02)
+
+
 def test_repeated_events_keep_their_member_of_the_batch():
     draws = run(ds.TransformedDistribution(ds.Normal([0.0, 100.0], 1.0), event_shape=[3]).sample(4, seed=1))
     np.testing.assert_allclose(draws, np.broadcast_to([[0], [100]], (4, 2, 3)), atol=5)

@@ -34,9 +34,12 @@ def checked_shape(shape: Any, name: str, validate: bool) -> Tensor:
     if not shape.dtype.is_integer:
         raise TypeError(f"{name} dtype ({shape.dtype.name}) should be `int`-like.")
     checks = require(rank(shape) <= 1, f"`{name}` must be a vector: its rank should be <= 1.", validate)
-    checks += require(shape >= -1, f"`{name}` elements must be >=-1: either positive integers or `-1`.", validate)
-    unknown = reduce_sum(cast(equal(shape, -1), dtypes.int32))
-    checks += require(unknown <= 1, f"`{name}` elements must have at most one `-1`.", validate)
+    if validate:  # As in TensorFlow, these wait for the run even when the shape is known.
+        unknown = reduce_sum(cast(equal(shape, -1), dtypes.int32))
+        checks += [
+            Assert(reduce_all(shape >= -1), [f"`{name}` elements must be either positive integers or `-1`."]),
+            Assert(unknown <= 1, [f"`{name}` elements must have at most one `-1`."]),
+        ]
     return int_vector(with_dependencies(checks, shape) if checks else shape)
 
 

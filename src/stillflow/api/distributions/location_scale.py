@@ -8,6 +8,7 @@ import numpy as np
 from stillflow.api.array.casts import cast
 from stillflow.api.array.constants import ones_like, zeros_like
 from stillflow.api.array.selection import where_v2
+from stillflow.api.array.shapes import identity
 from stillflow.api.assertions.values import assert_less
 from stillflow.api.control_flow.ordering import with_dependencies
 from stillflow.api.distributions.divergences import divergence_within
@@ -223,6 +224,9 @@ class StudentT(_Symmetric):
 
     def _mean(self) -> Tensor:
         return self._defined_above(1, self.df, self._batched(self.loc), "mean")
+
+    def _mode(self) -> Tensor:
+        return identity(self.loc)
 
     def _variance(self) -> Tensor:
         has_variance = self.df > 2

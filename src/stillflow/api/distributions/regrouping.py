@@ -10,7 +10,7 @@ from stillflow.api.distributions.base import Distribution
 from stillflow.api.distributions.divergences import divergence_within, kl_divergence
 from stillflow.api.distributions.utilities import int_vector, last_axes, length_of, prefer_static_rank
 from stillflow.api.math.functions import maximum
-from stillflow.api.math.logic import equal
+from stillflow.api.math.logic import equal, not_equal
 from stillflow.api.math.reductions import reduce_prod, reduce_sum
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor, is_tensor
@@ -114,6 +114,8 @@ class BatchReshape(_Wrapper):
         name = name or "BatchReshape" + distribution.name.rstrip("/").rpartition("/")[2]
         wanted = convert_to_tensor(batch_shape, dtypes.int32, "batch_shape")
         checks = require(equal(rank(wanted), 1), "`batch_shape` must be a vector.", validate_args)
+        in_range = (wanted >= -1) & not_equal(wanted, 0)
+        checks += require(in_range, "`batch_shape` elements must be >=-1, and not 0.", validate_args)
         wanted = checked_shape(with_dependencies(checks, wanted) if checks else wanted, "batch_shape", validate_args)
         old_size = reduce_prod(distribution.batch_shape_tensor())
         self._new_shape = completed(wanted, old_size)
@@ -123,7 +125,7 @@ class BatchReshape(_Wrapper):
         if all(each is not None for each in sizes):
             message = "`batch_shape` size ({}) must match `distribution.batch_shape` size ({}).".format(*sizes)
         checks = require(equal(new_size, old_size), message, validate_args)
-        self._known_batch = constant_value_as_shape(wanted).merge_with(constant_value_as_shape(self._new_shape))
+        self._known_batch = constant_value_as_shape(wanted)
         self._new_shape = with_dependencies(checks, self._new_shape)
         super().__init__(distribution, validate_args, allow_nan_stats, name)
 

@@ -4,6 +4,8 @@ import functools
 import math
 from typing import Any
 
+import numpy as np
+
 from stillflow.api.array.casts import cast
 from stillflow.api.array.constants import ones, zeros, zeros_like
 from stillflow.api.array.joining import stack
@@ -32,10 +34,10 @@ from stillflow.api.distributions.utilities import (
     length_of,
     rotate_transpose,
 )
-from stillflow.api.math.functions import exp, minimum, sinh, square
+from stillflow.api.math.functions import exp, log, minimum, sinh, square
 from stillflow.api.math.logic import equal
 from stillflow.api.math.reductions import reduce_logsumexp, reduce_prod, reduce_sum
-from stillflow.api.math.special import lgamma
+from stillflow.api.math.special import digamma, lgamma
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
@@ -268,10 +270,16 @@ class Kumaraswamy(TransformedDistribution):
         quantile = scalars.Kumaraswamy(concentration1, concentration0, validate_args)
         self.concentration1, self.concentration0 = quantile.concentration1, quantile.concentration0
         zero = zeros_like(self.concentration1 + self.concentration0)
-        super().__init__(Uniform(zero, zero + 1, allow_nan_stats=allow_nan_stats), quantile, name=name)
+        self._uniform = Uniform(zero, zero + 1, allow_nan_stats=allow_nan_stats)
+        super().__init__(self._uniform, quantile, name=name)
 
     def _log_prob(self, y: Tensor, bijector_kwargs: Any = None, distribution_kwargs: Any = None) -> Tensor:
         return self.bijector.inverse_log_det_jacobian(y, 0)
+
+    def _entropy(self) -> Tensor:
+        a, b = self.concentration1, self.concentration0
+        harmonic_number = digamma(b + 1) + np.euler_gamma
+        return 1 - 1 / b + (1 - 1 / a) * harmonic_number - log(a * b)
 
     def _moment(self, order: int) -> Tensor:
         a, b = 1 + order / self.concentration1, self.concentration0
@@ -285,4 +293,4 @@ class Kumaraswamy(TransformedDistribution):
 
     def _mode(self) -> Tensor:
         a, b = self.concentration1, self.concentration0
-        return self.distribution._defined_above(1, minimum(a, b), ((a - 1) / (a * b - 1)) ** (1 / a), "mode")
+        return self._uniform._defined_above(1, minimum(a, b), ((a - 1) / (a * b - 1)) ** (1 / a), "mode")

@@ -32,7 +32,7 @@ from stillflow.ops.gradient_helpers import shape_of
 Hint = bool | None
 
 
-def with_common_batch(*matrices: Tensor) -> list[Tensor]:
+def with_common_batch(*matrices: Tensor) -> list[Any]:
     """Broadcasts all but the last two axes."""
     static = functools.reduce(Shape.broadcast, [matrix.static_shape[:-2] for matrix in matrices])
     batch = functools.reduce(broadcast_dynamic_shape, [shape_of(matrix)[:-2] for matrix in matrices])
@@ -167,7 +167,8 @@ class LinearOperator(Module):
             return self._matvec(self._argument(x, -1, self.shape[-2 if adjoint else -1]), adjoint=adjoint)
 
     def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
-        return matrix_solve(*with_common_batch(self.to_dense(), oriented(rhs, adjoint_arg)), adjoint=adjoint)
+        matrix, rhs = with_common_batch(self.to_dense(), oriented(rhs, adjoint_arg))
+        return matrix_solve(matrix, rhs, adjoint)
 
     def solve(self, rhs: Any, adjoint: bool = False, adjoint_arg: bool = False, name: str = "solve") -> Any:
         self._require_square("Exact solve")

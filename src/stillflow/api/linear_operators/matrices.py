@@ -104,9 +104,8 @@ class LinearOperatorLowerTriangular(_Triangular):
         return matmul(self._to_dense(), x, adjoint_a=adjoint, adjoint_b=adjoint_arg)
 
     def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
-        return matrix_triangular_solve(
-            *with_common_batch(self._to_dense(), oriented(rhs, adjoint_arg)), adjoint=adjoint
-        )
+        matrix, rhs = with_common_batch(self._to_dense(), oriented(rhs, adjoint_arg))
+        return matrix_triangular_solve(matrix, rhs, adjoint=adjoint)
 
 
 class Diagonal(_Triangular):
@@ -250,7 +249,7 @@ class LinearOperatorIdentity(LinearOperatorScaledIdentity):
         }
         for quality, hint in hints.items():
             settled(hint, True, f"An identity operator is always {quality}.")
-        batch = [] if batch_shape is None else _sizes(batch_shape, "batch_shape", 1, assert_proper_shapes)
+        batch: Any = [] if batch_shape is None else _sizes(batch_shape, "batch_shape", 1, assert_proper_shapes)
         super().__init__(
             num_rows, ones(batch, dtype or dtypes.float32), True, True, True, True, assert_proper_shapes, name
         )
