@@ -62,6 +62,17 @@ def test_kmeans_plus_plus_ends_when_all_points_are_the_same():
     assert run(clustering_ops.kmc2_chain_initialization([0.0, 9.0, 0.0], 1)) == 1
 
 
+@pytest.mark.parametrize(("steps", "runs", "centers"), [(1, 1, [3 / 4, 34 / 3]), (2, 2, [0, 10]), (2, 3, [1, 12])])
+def test_mini_batches_move_centres_to_their_running_means(steps, runs, centers):
+    points = np.float32([[0], [1], [2], [10], [14]])
+    model = clustering_ops.KMeans(points, 2, points[[0, 3]], use_mini_batch=True, mini_batch_steps_per_iteration=steps)
+    *_, init_op, train_op = model.training_graph()
+    with tf.Session() as session:
+        for op in tf.global_variables_initializer(), init_op, *[train_op] * runs:
+            session.run(op)
+        np.testing.assert_allclose(session.run("clusters:0")[:, 0], centers, rtol=1e-6)
+
+
 def test_masked_matmul_checks_its_mask():
     a = np.float32([[1, 2], [3, 4]])
     assert run(gen_factorization_ops.masked_matmul(a, a, [[0, 1]], True, False)) == (a.T @ a)[0, 1]

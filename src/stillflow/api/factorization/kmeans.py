@@ -135,7 +135,7 @@ class KMeans:
     def _mini_batch_step(
         self, points: Tensor, owners: Tensor, count: Tensor, centers: Variable, moving: Variable
     ) -> Any:
-        """Each centre moves towards its points, and less so the more points it has had."""
+        """Each centre stays the mean of the points that it has been given."""
         if moving is centers:
             seen, before = Variable(ones([count], int64)), []
         else:
@@ -154,7 +154,6 @@ class KMeans:
             clusters, places, sizes = unique_with_counts(owners, int64)
             sums = unsorted_segment_sum(points, places, shape(clusters)[0])
             pull = sums - cast(sizes, float32)[:, None] * gather(moving, clusters)
-            # TensorFlow counts the batch twice, since it reads the counts after it has added to them.
-            moves = pull / cast(gather(seen, clusters) + 2 * sizes, float32)[:, None]
+            moves = pull / cast(gather(seen, clusters) + sizes, float32)[:, None]
             with control_dependencies([moves]):
                 return group(scatter_add(seen, clusters, sizes), scatter_add(moving, clusters, moves))

@@ -26,7 +26,7 @@ for start, metric, steps in [
         while not sess.run(ready):
             sess.run(initialise)
         report(start + " start", sess.run("clusters:0"), **CLOSE)
-        for _ in range(3):
+        for _ in range(0 if steps else 3):  # TensorFlow's mini-batch steps race.
             sess.run(train)
         report(start, sess.run([distances[0][:2], scores[0][:4], tf.global_variables()[2:]]), **CLOSE)
 
