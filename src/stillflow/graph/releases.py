@@ -83,6 +83,8 @@ class Change(enum.Enum):
     WITH_CLOSES_SESSION = (1, 0), "leaving a session's `with` block closes it"
     JOINED_CHECKED_THREADS = (1, 0), "a test fails unless it joins each checkedThread"
     FOLDER_FOR_EACH_TEST = (1, 0), "a test's get_temp_dir is its own, not the one of the process"
+    SLIM_SHARES_BY_NAME = (1, 0), "a slim layer shares the variables that its scope already has"
+    SLIM_SHARES_ON_REQUEST = (1, 1), "a slim layer again shares variables only under `reuse`"
     SHUFFLED_MNIST = (1, 1), "MNIST's next_batch shuffles the first epoch, and a batch may span two"
     LOCAL_MATCHED_FILENAMES = (1, 1), "match_filenames_once makes a local variable, not a global one"
     RECURRENT_DROPOUT = (1, 1), "DropoutWrapper takes state_keep_prob where seed was, and varies its seed by use"

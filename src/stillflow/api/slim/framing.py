@@ -7,7 +7,9 @@ from stillflow.api.layers.base import parts_of
 from stillflow.api.nn.layouts import format_for
 from stillflow.api.slim.utils import collect_named_outputs, get_variable_collections
 from stillflow.api.slim.variables import model_variable
+from stillflow.api.variables.open_scopes import AUTO_REUSE
 from stillflow.api.variables.scopes import variable_scope
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_collection_ref
 
 
@@ -23,6 +25,8 @@ def layer_scope(scope: Any, default_name: str, inputs: Any, reuse: Any, **rename
             **rest,
         )
 
+    if scope is not None and not reuse and Change.SLIM_SHARES_BY_NAME and not Change.SLIM_SHARES_ON_REQUEST:
+        reuse = AUTO_REUSE
     return variable_scope(scope, default_name, [inputs], reuse=reuse, custom_getter=as_model_variable)
 
 

@@ -46,3 +46,9 @@ for option in [None, "bahdanau", "luong"]:
             ("slopes", slopes),
         ]:
             report("%s %s" % (option, title), session.run(fetches, {inputs: waves(3, 3, 2)}))
+
+with tf.Graph().as_default():
+    for _ in range(2):
+        tf.contrib.layers.fully_connected(tf.zeros([2, 3]), 2, scope="output")
+        tf.contrib.layers.conv2d(tf.zeros([2, 3, 3, 1]), 2, 1, normalizer_fn=tf.contrib.layers.batch_norm, scope="conv")
+    report("layers share by name", [each.name for each in tf.global_variables()])
