@@ -45,7 +45,7 @@ class _Mechanism(attention.AttentionMechanism):
     def _offset(self, score: Tensor) -> Tensor:
         if not self._normalize:
             return score
-        shape = [] if callable(self._offset_initializer) else None
+        shape: list[int] | None = [] if callable(self._offset_initializer) else None
         return score + get_variable("attention_r", shape, score.dtype, self._offset_initializer)
 
 
