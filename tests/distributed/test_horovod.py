@@ -43,6 +43,7 @@ def test_collectives_then_a_killed_worker_then_a_restart(tmp_path, whole_batch):
             "mean_gradient": [1.5, 1.5],
             "gathered_gradient": [[[2, 2]], [[4, 4], [6, 6]]][rank],
             "spread_gradient": [2 * rank] * 2,
+            "finds_its_modules": True,
             "after_mismatch": [2, 2],
         }
         result = report(tmp_path / f"result{rank}.json")

@@ -20,6 +20,7 @@ _GRACE_SECONDS = 10  # After a failure the others have this long to end by thems
 def run_workers(count: int, options: Sequence[str], program: Sequence[str], trace: str | None) -> int:
     """`options` are all before the program on the command line. Returns the first failure's exit status, or 0."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    itself = [sys.executable, *sys.orig_argv[1 : -len(options) - len(program)]]
     workers: list[subprocess.Popen[bytes]] = []
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     with tempfile.TemporaryDirectory(prefix="stillflow-") as folder:
@@ -31,7 +32,7 @@ def run_workers(count: int, options: Sequence[str], program: Sequence[str], trac
                 own = ["--workers=1"]  # The last of a repeated option counts.
                 if trace and rank:
                     own.append("--trace={}.{rank}{}".format(*os.path.splitext(trace), rank=rank))
-                command = [sys.executable, "-P", "-m", "stillflow", *options, *own, *program]
+                command = [*itself, *options, *own, *program]
                 environment = shared | Place(rank, count, rank, count).variables()
                 workers.append(subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL if rank else None))
             return _first_failure(workers)

@@ -53,6 +53,7 @@ def collectives():
         session.run(two if rank else one)
     except tf.errors.FailedPreconditionError as error:
         report["mismatch"] = error.message
+    report["finds_its_modules"] = sys.path[0] == os.path.dirname(__file__)
     report["after_mismatch"] = session.run(spread).tolist()
     return report
 
