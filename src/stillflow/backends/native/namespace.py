@@ -113,7 +113,7 @@ class RecordingNamespace(Primitives):
             and all(isinstance(size, int) for size in shape)
             and 0 <= math.prod(shape) <= MOST_ENTRIES
         ):
-            return self.astype(self.integers(np.broadcast_to(entries, shape), value.dtype), dtype)  # type: ignore[arg-type]
+            return self.astype(self.integers(np.broadcast_to(entries, shape), value.dtype), dtype)
         result = self.empty(shape, dtype)
         self.write(result, value)
         return result

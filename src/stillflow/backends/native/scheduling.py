@@ -68,7 +68,7 @@ def _ordered(nest: Nest, registers: Collection[Buffer]) -> Nest:
     def cost_as_innermost(axis: int) -> float:
         scattered = sum(2 if view.buffer in nest.writes else 1 for view in views if _is_scattered(view, axis))
         length = max(example(nest.shape[axis]), 1)
-        totals = sum(4 for each in nest.statements if each.combine and not key(each.target.strides[axis]))
+        totals = 4 * len([each for each in nest.statements if each.combine and not key(each.target.strides[axis])])
         arithmetic = sum(_COSTS.get(each.function, 1) for each in nest.statements) + len(views)
         return scattered + arithmetic * -(-length // lanes) / length + (2 + totals) / length
 

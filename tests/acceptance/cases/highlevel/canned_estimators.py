@@ -1,5 +1,6 @@
 # tensorflow: 1.15
 """The ready-made estimators: their variables, training, metrics, predictions and serving signatures."""
+
 import numpy as np
 import tensorflow as tf
 from report import report, report_error
@@ -38,8 +39,12 @@ def show(label, estimator, labels):
 
 
 NAMES, PAIRS = ["b", "c", "a", "b"], [[1.0, 0.0], [2.0, 1.0], [0.0, 3.0], [1.0, 1.0]]
-show("deep", estimators.DNNClassifier([3], [size, embedded], None, 3, "weight", ["a", "b", "c"], batch_norm=True), NAMES)
-show("linear", estimators.LinearRegressor([size, shop], None, 2, "weight", "Adam", loss_reduction="weighted_mean"), PAIRS)
+show(
+    "deep", estimators.DNNClassifier([3], [size, embedded], None, 3, "weight", ["a", "b", "c"], batch_norm=True), NAMES
+)
+show(
+    "linear", estimators.LinearRegressor([size, shop], None, 2, "weight", "Adam", loss_reduction="weighted_mean"), PAIRS
+)
 both = {"linear_feature_columns": [shop], "dnn_feature_columns": [size, embedded], "dnn_hidden_units": [2]}
 show("both", estimators.DNNLinearCombinedClassifier(weight_column="weight", **both), [0, 1, 1, 0])
 show("wide alone", estimators.DNNLinearCombinedRegressor(linear_feature_columns=[shop]), [0, 1, 3, 0])

@@ -1,5 +1,6 @@
 # tensorflow: 1.15
 """Every kind of feature column, new and old, with the names of the variables that the models make."""
+
 import numpy as np
 import tensorflow as tf
 from report import report, report_error
@@ -89,7 +90,12 @@ show("partitioned", partitioned)
 show("dense features", keras)
 show("sequences", lambda features: tf.keras.experimental.SequenceFeatures(steps)(features))
 show("sequence layer", lambda features: tf.contrib.feature_column.sequence_input_layer(features, words))
-unshaped = lambda features: {key: tf.placeholder_with_default(features[key], None) for key in ("age", "trim")}
+
+
+def unshaped(features):
+    return {key: tf.placeholder_with_default(features[key], None) for key in ("age", "trim")}
+
+
 show("unknown ranks", lambda features: new.input_layer(unshaped(features), [age, new.indicator_column(trim)]))
 report("parsing", {key: repr(spec) for key, spec in new.make_parse_example_spec(dense[:-2:2] + [embedded]).items()})
 
@@ -125,6 +131,11 @@ report_error("old twice", lambda: old.check_feature_columns([size, size]))
 
 example = tf.train.Example()
 example.features.feature["size"].float_list.value.extend([0.5, 3.0])
-parse = lambda _: old.parse_feature_columns_from_examples([example.SerializeToString()], [band])[band]
+
+
+def parse(_):
+    return old.parse_feature_columns_from_examples([example.SerializeToString()], [band])[band]
+
+
 show("old parsing", parse)
 report("old specs", sorted(old.create_feature_spec_for_parsing(wide)))

@@ -44,7 +44,7 @@ _VECTORIZED = {
 def _log_erfc_beyond_one() -> list[float]:
     """As a polynomial in `x - 2.5`, for x from 1 to 4. Past that, erf rounds to 1."""
     fit = np.polynomial.Chebyshev.interpolate(np.vectorize(lambda x: math.log(math.erfc(x + 2.5))), 10, [-1.5, 1.5])
-    return fit.convert(kind=np.polynomial.Polynomial).coef.tolist()
+    return list(map(float, fit.convert(kind=np.polynomial.Polynomial).coef))
 
 
 class Elementary(Arithmetic):
