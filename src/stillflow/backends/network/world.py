@@ -6,6 +6,7 @@ something else is known by its rank, and Gloo never sees buffers of different si
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import hashlib
 import json
@@ -45,6 +46,13 @@ class World:
             absent = [rank for rank, key in enumerate(arrivals) if not self._store.check([key])]
             self._fail(f"{_named(absent)} did not call hvd.init() within {timeout_text()}")
         self._group = gloo.join_group(self._store, prefix, self._rank, self._size, device)
+        atexit.register(self._leave, os.getpid())
+
+    def _leave(self, process: int) -> None:
+        """Ends Gloo's thread. It needs the GIL to drop its last tensor, and asking for that during shutdown aborts."""
+        if os.getpid() == process and self._lock.acquire(blocking=False):
+            self._failure, self._group = "Horovod has been shut down: the process is ending.", None
+            self._lock.release()
 
     def allreduce(self, name: str, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The sums of arrays of one dtype."""
