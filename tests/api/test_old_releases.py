@@ -158,3 +158,35 @@ def test_old_names_and_keywords():
     assert tf.convert_to_tensor(tf.Variable(1), as_ref=True).op.type == "VariableV2"
     assert tf.image.resize_images(tf.ones([2, 2, 1]), 3, 4).shape == [3, 4, 1]
     assert tf.nn.deconv2d is tf.nn.conv2d_transpose
+
+
+@pytest.mark.parametrize(
+    ("model", "before", "after"),
+    [
+        ("embedding_rnn_seq2seq", [5, 6], {"output_projection": None, "feed_previous": True}),
+        ("embedding_tied_rnn_seq2seq", [5], {"output_projection": None, "feed_previous": True}),
+        ("embedding_attention_seq2seq", [5, 6], {"num_heads": 2, "output_projection": None, "feed_previous": True}),
+        ("embedding_attention_seq2seq", [5, 6], {}),
+    ],
+)
+def test_embeddings_were_as_wide_as_the_input_of_the_cell(release, model, before, after):
+    release("0.7")
+    cells, steps = tf.nn.rnn_cell, [tf.constant([1]), tf.constant([2])]
+    cell = cells.MultiRNNCell([cells.DropoutWrapper(cells.LSTMCell(2, 3))])
+    build = getattr(tf.nn.seq2seq, model)
+    old, _ = build(steps, steps, cell, *before, *after.values())
+    tf.get_variable_scope().reuse_variables()
+    new, _ = build(steps, steps, cell, *before, embedding_size=3, **after)
+    np.testing.assert_array_equal(*run([old, new]))
+    assert {int(v.shape[1]) for v in tf.all_variables() if v.op.name.endswith("/embedding")} == {3}
+
+
+def test_a_missing_embedding_size_shows_the_old_call_in_any_release():
+    cell, steps = tf.nn.rnn_cell.GRUCell(2), [tf.constant([1])]
+    seq2seq = tf.contrib.legacy_seq2seq
+    seq2seq.embedding_rnn_decoder(steps, tf.zeros([1, 2]), cell, 5, None, True, "old")
+    tf.contrib.rnn.EmbeddingWrapper(cell, 7)(steps[0], tf.zeros([1, 2]))
+    tables = {v.op.name: v.shape.as_list() for v in tf.global_variables() if v.op.name.endswith("/embedding")}
+    assert tables == {"old/embedding": [5, 2], "embedding_wrapper/embedding": [7, 2]}
+    with pytest.raises(TypeError, match="needs an embedding_size"):
+        seq2seq.embedding_rnn_seq2seq(steps, steps, tf.nn.rnn_cell.RNNCell(), 5, 5)

@@ -58,6 +58,7 @@ class Change(enum.Enum):
     TENSOR_IS_NO_BOOL = (0, 8), "`if tensor:` raises"
     STRICT_FEED_SHAPES = (0, 8), "a feed must fit the static shape"
     BIDIRECTIONAL_STATES = (0, 8), "bidirectional_rnn returns both final states beside the outputs"
+    EMBEDDING_SIZE_ARGUMENT = (0, 8), "seq2seq's embeddings are as wide as an argument says, not as the cell's input"
     META_GRAPH_FILES = (0, 8), "Saver.save also writes a .meta file"
     LOCAL_EPOCH_COUNTERS = (0, 10), "the counter behind `num_epochs` is a local variable, not a global one"
     TUPLE_RNN_STATE = (0, 11), "state_is_tuple is on by default"
@@ -107,6 +108,8 @@ class Change(enum.Enum):
     NUMBER_TIMES_DIMENSION = (1, 8), "a number can stand to the left of a Dimension"
     UNIFORM_ORTHOGONAL = (1, 8), "the orthogonal initialiser draws uniformly"
     RESTORE_CHECKS_THE_PATH = (1, 9), "restoring from no checkpoint raises ValueError, not NotFoundError"
+    EMPTY_SCOPE_KEEPS_NUMBERING = (1, 9), 'default scope names do not start anew after `variable_scope("")`'
+    KERAS_IGNORES_VARIABLE_SCOPES = (1, 9), "Keras layers neither name nor share their weights by variable scopes"
     NO_INTEGER_GRADIENTS = (1, 9), "integer tensors have no gradients"
     ADJUSTED_IMAGES_KEEP_DTYPE = (1, 15), "per_image_standardization and adjust_gamma return the image's dtype"
     CONV2D_TAKES_IMAGES_ONLY = (1, 9), "slim's conv2d is no longer `convolution`, which takes any rank"

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from stillflow.api.keras import constraints, initializers, nodes, regularizers, settings, state
+from stillflow.api.keras import constraints, initializers, nodes, old_scopes, regularizers, settings, state
 from stillflow.api.keras.input_spec import assert_input_compatibility
 from stillflow.api.keras.ownership import Assignable, Owner, add_new
 from stillflow.api.variables.creation import create_variable
@@ -21,6 +21,7 @@ from stillflow.api.variables.variable import VariableAggregation, VariableSynchr
 from stillflow.graph import dtypes, nest
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.errors import NotInStillflowError
+from stillflow.graph.keys import GraphKeys
 from stillflow.graph.scopes import get_default_graph, graph_of, name_scope
 from stillflow.graph.stacks import pushed
 from stillflow.graph.tensor_shape import to_shape
@@ -55,6 +56,7 @@ class Layer(Owner):
     activity_regularizer: Callable[[Any], Any] | None = None
     _dtype: str | None = None
     _initial_weights: Any = None
+    _given_name: Any = None
 
     @cached_property
     def _name(self) -> str:  # type: ignore[override]
@@ -68,6 +70,7 @@ class Layer(Owner):
         if dynamic:
             raise NotInStillflowError("dynamic layers, which need eager execution")
         self._trainable = trainable
+        self._given_name = name
         self._name = name or self._default_name()
         self._dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype.name
         self.activity_regularizer = regularizers.get(kwargs.get("activity_regularizer"))
@@ -80,7 +83,12 @@ class Layer(Owner):
 
     def _default_name(self) -> str:
         name = snake_case(type(self).__name__)
-        return f"{name}_{earlier}" if (earlier := count_name(name) - 1) else name
+        number = count_name(name) - (0 if old_scopes.are_used() else 1)
+        return f"{name}_{number}" if number else name
+
+    @cached_property
+    def _old_scope(self) -> old_scopes.LayerScope:
+        return old_scopes.LayerScope(self._given_name or snake_case(type(self).__name__))
 
     @cached_property
     def _calls(self) -> list[nodes.Node]:
@@ -132,7 +140,7 @@ class Layer(Owner):
         aggregation: Any = VariableAggregation.NONE,
         **kwargs: Any,
     ) -> Any:
-        """Makes a variable in the open name scope. Keras ignores variable scopes, and the partitioner too."""
+        """From 1.9, makes a variable in the open name scope, whatever the variable scope and the partitioner."""
         dtype = dtypes.as_dtype(dtype or self._dtype or settings.floatx()).base_dtype
         self._dtype = self._dtype or dtype.name
         if initializer is None:
@@ -140,8 +148,10 @@ class Layer(Owner):
         initializer = initializers.get(initializer)
         initializer = initializer() if isinstance(initializer, type) else initializer
         trainable = is_trainable(trainable, synchronization)
-        variable = create_variable(
-            functools.partial(initializer, list(to_shape(() if shape is None else shape)), dtype=dtype),
+        sizes = list(to_shape(() if shape is None else shape))
+        make = functools.partial(self._old_scope.get_weight, shape=sizes) if old_scopes.are_used() else create_variable
+        variable = make(
+            functools.partial(initializer, sizes, dtype=dtype),
             trainable and self.trainable,
             name=name,
             dtype=dtype,
@@ -154,7 +164,8 @@ class Layer(Owner):
         self._track(variable, trainable, name)
         state.track_variable(variable)
         if (regularizer := regularizers.get(regularizer)) is not None:
-            self.add_loss(functools.partial(self._penalty, variable.op.name, regularizer, variable))
+            penalty = functools.partial(self._penalty, variable.op.name, regularizer, variable)
+            self.add_loss(old_scopes.first_penalty(variable, penalty) if old_scopes.are_used() else penalty)
         return variable
 
     @staticmethod
@@ -171,7 +182,8 @@ class Layer(Owner):
             if callable(loss):
                 self._callable_losses.append(loss)
             elif loss is not None:
-                add_new(self._losses, [convert_to_tensor(loss)])
+                add_new(self._losses, added := [convert_to_tensor(loss)])
+                old_scopes.collect(GraphKeys.REGULARIZATION_LOSSES, added)
 
     def add_update(self, updates: Any, inputs: Any = None) -> None:
         made = (update() if callable(update) else update for update in nest.flatten(updates))
@@ -225,6 +237,8 @@ class Layer(Owner):
             outputs = self._recorded(nodes.Node(self, inputs, outputs, arguments), mask)
             if self.activity_regularizer:
                 self._regularize_activity(self.activity_regularizer, outputs)
+            if self._updates and (self.trainable or self.stateful):
+                old_scopes.collect(GraphKeys.UPDATE_OPS, self._updates)
             if self._initial_weights is not None:
                 self.set_weights(vars(self).pop("_initial_weights"))
             return outputs
@@ -253,7 +267,7 @@ class Layer(Owner):
         return mask
 
     def _name_scope(self) -> Any:
-        return name_scope(self._name)
+        return self._old_scope.opened(reuse=bool(self._calls)) if old_scopes.are_used() else name_scope(self._name)
 
     def _build_for(self, inputs: Any) -> None:
         leaves = nest.flatten(inputs)

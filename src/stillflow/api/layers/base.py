@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from stillflow.api.keras import constraints, initializers, layer, regularizers, state
+from stillflow.api.keras import constraints, initializers, layer, old_scopes, regularizers, state
 from stillflow.api.keras.ownership import Assignable, add_new
 from stillflow.api.variables.open_scopes import VariableScope, get_variable_scope
 from stillflow.api.variables.scopes import get_variable, variable_scope
@@ -42,7 +42,8 @@ class Layer(layer.Layer):
         return layer.snake_case(type(self).__name__)
 
     def _default_name(self) -> str:
-        return f"{self._base_name}_{layer.count_name(self._base_name, get_variable_scope().name)}"
+        namespace = "" if old_scopes.are_used() else get_variable_scope().name
+        return f"{self._base_name}_{layer.count_name(self._base_name, namespace)}"
 
     @Assignable
     def scope_name(self) -> str:

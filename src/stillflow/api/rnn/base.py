@@ -73,12 +73,15 @@ def assert_like_rnncell(cell_name: str, cell: Any) -> None:
 
 
 def had_input_size(position: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Lets a constructor take the `input_size` that it had before 1.2, which no release computed anything from."""
+    """Lets a constructor take the `input_size` that it had before 1.2. Only old embeddings take their width from it."""
 
     def decorate(constructor: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(constructor)
         def construct(self: Any, *args: Any, input_size: Any = None, **kwargs: Any) -> None:
-            constructor(self, *(args if Change.CELLS_ARE_LAYERS else args[:position] + args[position + 1 :]), **kwargs)
+            if len(args) > position and not Change.CELLS_ARE_LAYERS:
+                input_size, args = args[position], args[:position] + args[position + 1 :]
+            constructor(self, *args, **kwargs)
+            self._stated_input_size = input_size
 
         return construct
 

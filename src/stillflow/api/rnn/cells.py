@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from stillflow.api.keras.ownership import Assignable
 from stillflow.api.random.initializers import Constant, Zeros
 from stillflow.api.rnn.base import LayerRNNCell, LSTMStateTuple, RNNCell, had_input_size, join_columns
 from stillflow.api.rnn.linear import affine
@@ -44,6 +45,9 @@ class StockCell(LayerRNNCell):
     """Subclasses say which variables they need and what a step computes; this class knows when each release asks."""
 
     _num_units: Any
+    _stated_input_size: Any = None
+
+    input_size = Assignable(lambda self: self._stated_input_size or self._num_units)
 
     def _get_weights(self, depth: int) -> None:
         raise NotImplementedError

@@ -9,9 +9,11 @@ from contextlib import nullcontext
 from typing import Any
 
 from stillflow.api.gather.embeddings import embedding_lookup
+from stillflow.api.keras.ownership import Assignable
 from stillflow.api.random.initializers import RandomUniform
 from stillflow.api.rnn.base import RNNCell, assert_like_rnncell, join_columns
 from stillflow.api.rnn.cells import tuple_state
+from stillflow.api.rnn.embedding_sizes import embedding_size_from_cell
 from stillflow.api.rnn.linear import linear
 from stillflow.api.rnn.names import name_of
 from stillflow.api.variables.open_scopes import get_variable_scope
@@ -26,6 +28,7 @@ class MultiRNNCell(RNNCell):
     """Feeds each cell's output to the next."""
 
     _stock_name = "multi_rnn_cell"
+    input_size = Assignable(lambda self: self._cells[0].input_size)
 
     def __init__(self, cells: Sequence[Any], state_is_tuple: bool | None = None) -> None:
         super().__init__()
@@ -69,6 +72,8 @@ class MultiRNNCell(RNNCell):
 
 class Wrapper(RNNCell):
     """A cell with the state and sizes of the one that it holds."""
+
+    input_size = Assignable(lambda self: self._cell.input_size)
 
     def __init__(self, cell: Any, **kwargs: Any) -> None:
         assert_like_rnncell("cell", cell)
@@ -142,7 +147,9 @@ class _WeightedWrapper(Wrapper):
 
 class EmbeddingWrapper(_WeightedWrapper):
     _stock_name = "embedding_wrapper"
+    input_size = Assignable(lambda self: 1)
 
+    @embedding_size_from_cell
     def __init__(
         self, cell: Any, embedding_classes: int, embedding_size: int, initializer: Any = None, reuse: Any = None
     ) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from stillflow.api.variables.per_graph import state_of
 from stillflow.graph import dtypes
 from stillflow.graph.keys import GraphKeys
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_collection, get_default_graph
 
 
@@ -119,7 +120,8 @@ class OpenedNames:
         self._change(self._find(name), "was_opened", True)
 
     def forget_below(self, name: str) -> None:
-        self._change(self._find(name), "below", {})
+        is_root = not name and not Change.EMPTY_SCOPE_KEEPS_NUMBERING
+        self._change(self._root if is_root else self._find(name), "below", {})
 
     def unused_suffix(self, name: str) -> str:
         plain = self._find(name)

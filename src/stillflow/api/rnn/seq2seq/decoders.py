@@ -8,6 +8,7 @@ from typing import Any
 from stillflow.api.array.constants import zeros
 from stillflow.api.gather.embeddings import embedding_lookup
 from stillflow.api.rnn.base import join_columns, size_along
+from stillflow.api.rnn.embedding_sizes import embedding_size_from_cell
 from stillflow.api.rnn.linear import affine, linear
 from stillflow.api.rnn.static import final
 from stillflow.api.variables.open_scopes import get_variable_scope
@@ -78,6 +79,7 @@ def _embed(
     return [embedding_lookup(embedding, step) for step in symbols], greedy if feed_previous else None
 
 
+@embedding_size_from_cell
 def embedding_rnn_decoder(
     decoder_inputs: Sequence[Any],
     initial_state: Any,
@@ -158,6 +160,7 @@ def attention_decoder(
         return _decode(decoder_inputs, initial_state, step, loop_function)
 
 
+@embedding_size_from_cell
 def embedding_attention_decoder(
     decoder_inputs: Sequence[Any],
     initial_state: Any,

@@ -9,6 +9,7 @@ from typing import Any
 from stillflow.api.control_flow.branches import cond
 from stillflow.api.gather.embeddings import embedding_lookup
 from stillflow.api.old_calls import also_called_as
+from stillflow.api.rnn.embedding_sizes import embedding_size_from_cell
 from stillflow.api.rnn.seq2seq import decoders
 from stillflow.api.rnn.seq2seq.decoders import Decoded, LoopFunction
 from stillflow.api.rnn.static import last, static_rnn
@@ -91,6 +92,7 @@ def _decode_symbols(
     )
 
 
+@embedding_size_from_cell
 def embedding_rnn_seq2seq(
     encoder_inputs: Sequence[Any],
     decoder_inputs: Sequence[Any],
@@ -110,6 +112,7 @@ def embedding_rnn_seq2seq(
         )
 
 
+@embedding_size_from_cell
 def embedding_tied_rnn_seq2seq(
     encoder_inputs: Sequence[Any],
     decoder_inputs: Sequence[Any],
@@ -139,6 +142,7 @@ def embedding_tied_rnn_seq2seq(
         return _decode_as_told(feed_previous, decode)
 
 
+@embedding_size_from_cell
 def embedding_attention_seq2seq(
     encoder_inputs: Sequence[Any],
     decoder_inputs: Sequence[Any],
@@ -177,11 +181,21 @@ def embedding_attention_seq2seq(
         return _decode_as_told(feed_previous, decode)
 
 
+@embedding_size_from_cell
 def _one2many_with_one_cell(
-    encoder_inputs: Sequence[Any], decoder_inputs_dict: Mapping[Any, Any], cell: Any, *args: Any, **kwargs: Any
+    encoder_inputs: Sequence[Any],
+    decoder_inputs_dict: Mapping[Any, Any],
+    cell: Any,
+    num_encoder_symbols: int,
+    num_decoder_symbols_dict: Mapping[Any, int],
+    embedding_size: int,
+    feed_previous: Any = False,
+    dtype: Any = None,
+    scope: Any = None,
 ) -> Any:
     cells = {key: _with_own_weights(cell) for key in decoder_inputs_dict}
-    return one2many_rnn_seq2seq(encoder_inputs, decoder_inputs_dict, cell, cells, *args, **kwargs)
+    sizes = num_encoder_symbols, num_decoder_symbols_dict, embedding_size
+    return one2many_rnn_seq2seq(encoder_inputs, decoder_inputs_dict, cell, cells, *sizes, feed_previous, dtype, scope)
 
 
 def _has_one_cell(*args: Any, **kwargs: Any) -> bool:
