@@ -1,4 +1,7 @@
+import functools
+import http.server
 import os
+import threading
 
 import pytest
 
@@ -23,3 +26,14 @@ def release():
     """`release("0.12")` makes the rest of the test a program for that release."""
     yield releases.choose
     releases.choose("1.15")
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The loopback address at which the files of `tmp_path` can be downloaded."""
+    monkeypatch.setenv("no_proxy", "*")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

@@ -1,11 +1,8 @@
-import functools
 import gzip
 import hashlib
-import http.server
 import os
 import socket
 import struct
-import threading
 
 import numpy as np
 import pytest
@@ -52,12 +49,8 @@ def offline(monkeypatch):
 
 
 @pytest.fixture
-def serve(tmp_path):
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield lambda name, contents: f"http://127.0.0.1:{server.server_port}/{filled(tmp_path / name, contents).name}/"
-        server.shutdown()
+def serve(tmp_path, served):
+    return lambda name, contents: f"{served}/{filled(tmp_path / name, contents).name}/"
 
 
 @pytest.mark.parametrize(

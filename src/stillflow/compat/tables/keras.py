@@ -135,6 +135,7 @@ ROWS = [
         "callbacks",
         "EarlyStopping ReduceLROnPlateau LearningRateScheduler TerminateOnNaN ModelCheckpoint",
     ),
+    _keras("cached_files", "utils", "get_file", "utils.data_utils"),
     _keras("sequences", "utils", "Sequence", "utils.data_utils"),
     _keras("preprocessing", "utils", "to_categorical normalize", "utils.np_utils"),
     _keras("preprocessing", "preprocessing.sequence", "pad_sequences"),
