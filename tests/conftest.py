@@ -1,4 +1,5 @@
 import functools
+import gc
 import http.server
 import os
 import threading
@@ -9,6 +10,7 @@ import stillflow
 from stillflow.graph import releases, scopes
 
 stillflow.install()
+gc.set_threshold(50_000, 20, 100)  # Graphs are many small objects, which the collector would walk again and again.
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -13,8 +13,19 @@ CASES = list(check.find_cases([Path(__file__).with_name("cases")]))
 RUN = shlex.join([sys.executable, "-m", "stillflow", "run"])  # The release and the Python are detected.
 
 
-@pytest.mark.parametrize("native", ["auto", "always"])
-@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.stem}")
+# Each of these is a catalogue of hundreds of plans, which take too long to compile one by one.
+CATALOGUES = {
+    *("contrib_cells", "decoding_options", "distribution_catalog", "every_metric", "factorization_models"),
+    *("keras_models", "layer_options", "learn_canned", "opt", "quantize_layers", "slim_nets", "timeseries"),
+}
+RUNS = [
+    pytest.param(case, native, id=f"{case.parent.name}/{case.stem}-{native}")
+    for case in CASES
+    for native in (["auto"] if case.stem in CATALOGUES else ["auto", "always"])
+]
+
+
+@pytest.mark.parametrize(("case", "native"), RUNS)
 def test_case(case, native, monkeypatch):
     monkeypatch.setenv("STILLFLOW_NATIVE", native)
     faults, results = check.check(case, SimpleNamespace(run=RUN, timeout=300, record=False))

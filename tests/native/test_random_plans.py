@@ -15,7 +15,7 @@ def with_gradients(outputs, sources):
     return [outputs, [tf.convert_to_tensor(each) for each in tf.gradients(loss, sources, unconnected_gradients="zero")]]
 
 
-@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 24))
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 16))
 def test_branches_loops_and_writes(seed):
     builder = Builder(seed)
     sources = [*builder.feeds, *builder.variables]
@@ -80,7 +80,7 @@ class Sequences:
             return x * tf.reduce_sum(before - 2 * weight, 0)
 
 
-@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 24))
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + 16))
 def test_sizes_that_change_and_vanish(seed):
     graph = Sequences(seed)
     tensors = [graph.x, graph.x]

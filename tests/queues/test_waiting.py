@@ -1,6 +1,7 @@
 """What stillflow adds to TensorFlow's rules: parking, warnings, clean ends and bounded memory."""
 
 import _thread
+import signal
 import threading
 import tracemalloc
 
@@ -81,8 +82,10 @@ def test_waiting_for_runners_that_were_never_started_warns_and_yields_to_ctrl_c(
     batch, warn = tf.train.batch([1], 2), state.State.warn_if_never_filled
     monkeypatch.setattr(state, "_SECONDS_BEFORE_STALL_WARNING", 0)
     monkeypatch.setattr(state.State, "warn_if_never_filled", lambda *given: (warn(*given), _thread.interrupt_main()))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     with pytest.raises(KeyboardInterrupt):
         session.run(batch)
+    signal.signal(signal.SIGINT, before)
     message = capsys.readouterr().err
     assert "'batch/fifo_queue'" in message
     assert "start_queue_runners" in message

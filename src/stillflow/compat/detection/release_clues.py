@@ -35,7 +35,8 @@ _KEYWORDS = {
     ("reduce", "axis"): "0.12-", ("reduce", "keepdims"): "1.5-", ("l2_normalize", "axis"): "1.5-",
     ("BasicLSTMCell", "state_is_tuple"): "0.9-", ("LSTMCell", "state_is_tuple"): "0.9-",
     ("MultiRNNCell", "state_is_tuple"): "0.9-", ("BasicLSTMCell", "reuse"): "1.1-", ("LSTMCell", "reuse"): "1.1-",
-    ("GRUCell", "reuse"): "1.1-",
+    ("GRUCell", "reuse"): "1.1-", ("Normal", "mu"): "-1.0", ("Normal", "loc"): "1.1-", ("Bernoulli", "p"): "-1.0",
+    ("MultivariateNormalDiag", "mu"): "-1.0", ("MultivariateNormalDiag", "diag_stdev"): "-1.0",
 }  # fmt: skip
 _CROSS_ENTROPIES = {f"{kind}_cross_entropy_with_logits" for kind in ("softmax", "sparse_softmax", "sigmoid")}
 

@@ -5,7 +5,7 @@ import tensorflow as tf
 from report import report
 
 ds, sess = tf.contrib.distributions, tf.Session()
-normal = ds.Normal(mu=[0.0, 1.0], sigma=2.0)
+normal = tf.contrib.distributions.Normal(mu=[0.0, 1.0], sigma=2.0)
 report("normal", sess.run([normal.mu, normal.std(), normal.log_pdf(1.0), normal.batch_shape()]))
 report("shapes", [normal.get_batch_shape().as_list(), sess.run(normal.sample_n(3)).shape])
 report("divergence", sess.run(ds.kl(normal, ds.Normal(1.0, 1.0))))
