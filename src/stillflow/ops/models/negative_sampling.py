@@ -71,8 +71,11 @@ class NegTrain(Op):
         first, second = sorted((w_in, w_out), key=id)  # Another op may name the same two in the other order.
         with first.lock, second.lock:
             self._check_tables(w_in, w_out, examples, labels)
-            sources = w_in.writable()
-            train(sources, sources if w_out is w_in else w_out.writable(), examples, targets, float(lr))
+            w_in.writable()
+            w_out.writable()
+            tables = w_in.lend(), w_out.lend()
+        # As in TensorFlow, threads train at once with no lock: they rarely meet in one row.
+        train(*tables, examples, targets, float(lr))
 
     def _check_inputs(self, examples: Array, labels: Array, lr: Array) -> None:
         if examples.ndim != 1 or examples.shape != labels.shape:
