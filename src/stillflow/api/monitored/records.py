@@ -27,6 +27,10 @@ def log_start(writer: Any, step: Any) -> None:
     writer.add_session_log(messages.SessionLog(status=messages.SessionLog.START), step)
 
 
+def log_stop(writer: Any) -> None:
+    writer.add_session_log(messages.SessionLog(status=messages.SessionLog.STOP))
+
+
 def log_checkpoint(writer: Any, save_path: str, step: Any) -> None:
     writer.add_session_log(messages.SessionLog(status=messages.SessionLog.CHECKPOINT, checkpoint_path=save_path), step)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from stillflow.api.control_flow.ordering import group
-from stillflow.api.monitored.records import log_checkpoint, log_start, number_summary, record_graph
+from stillflow.api.monitored.records import log_checkpoint, log_start, log_stop, number_summary, record_graph
 from stillflow.api.monitored.session_manager import SessionManager
 from stillflow.api.platform import logs
 from stillflow.api.queues.coordinator import Coordinator, LooperThread
@@ -17,7 +17,6 @@ from stillflow.api.saving.saver import Saver
 from stillflow.api.summary.summaries import merge_all
 from stillflow.api.summary.writer import FileWriter
 from stillflow.api.variables import initialization
-from stillflow.formats import messages
 from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.errors import AbortedError
 from stillflow.graph.graph import Graph
@@ -255,7 +254,7 @@ class Supervisor:
             self._coord.join(threads, self._stop_grace_secs, ignore_live_threads)
         finally:
             if close_summary_writer and self._summary_writer:
-                self._summary_writer.add_session_log(messages.SessionLog(status=messages.SessionLog.STOP))
+                log_stop(self._summary_writer)
                 self._summary_writer.close()
                 self._graph_added_to_summary = False
 

@@ -70,6 +70,6 @@ ROWS = [
     Row("api.rnn.seq2seq.losses", into=_SEQ2SEQ, names="sequence_loss sequence_loss_by_example model_with_buckets"),
     Row("api.rnn.linear", into=f"{_SEQ2SEQ} models.rnn.linear", names="linear"),
     Alias(_SEQ2SEQ, into="nn.seq2seq python.ops.seq2seq models.rnn.seq2seq"),
-    Alias("nn.rnn_cell", into="models.rnn.rnn_cell"),
+    Alias("nn.rnn_cell", into="models.rnn.rnn_cell contrib.rnn.rnn_cell"),
     Alias("python.ops.rnn", into="models.rnn.rnn"),
 ]
