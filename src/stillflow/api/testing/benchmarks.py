@@ -7,6 +7,15 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from stillflow.formats import messages
+
+
+def benchmark_config() -> Any:
+    config = messages.ConfigProto()
+    options = config.graph_options.rewrite_options
+    options.dependency_optimization = options.OFF
+    return config
+
 
 class Benchmark:
     def report_benchmark(
@@ -32,12 +41,13 @@ class Benchmark:
         feed_dict: Any = None,
         burn_iters: int = 2,
         min_iters: int = 10,
-        *,
+        store_trace: bool = False,
+        store_memory_usage: bool = True,
         name: str | None = None,
         extras: Mapping[str, Any] | None = None,
         mbs: float = 0,
     ) -> dict[str, Any]:
-        """Reports and returns the median time of a run."""
+        """Reports and returns the median time of a run. The report holds no trace and no memory figures."""
         seconds = []
         for _ in range(burn_iters + min_iters):
             start = time.perf_counter()

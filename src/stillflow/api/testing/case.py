@@ -36,6 +36,10 @@ class TensorFlowTestCase(Comparisons):
         reset_default_graph()
         get_default_graph().seed = _SEED
 
+    def tearDown(self) -> None:
+        self._ClearCachedSession()
+        super().tearDown()
+
     def get_temp_dir(self) -> str:
         """A folder for this test alone."""
         if not Change.FOLDER_FOR_EACH_TEST:

@@ -33,6 +33,8 @@ class Comparisons(absltest.TestCase):
             return np.array(value, object)
         return array.astype(np.float32) if array.dtype.name == "bfloat16" else array
 
+    _GetNdArray = _array
+
     def _array_pairs(self, a: Any, b: Any, msg: str | None, path: str = "") -> Iterator[tuple[Any, Any, str]]:
         """The matching arrays of two nested structures, and a note of where they are."""
         note = f"{msg or ''} {f'(at {path})' if path else ''}".strip()

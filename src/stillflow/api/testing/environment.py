@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import os
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -20,3 +21,8 @@ def get_temp_dir() -> str:
     folder = tempfile.mkdtemp(prefix="stillflow-test-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+def source_path(relative_path: str) -> str:
+    """The path of a file in TensorFlow's source tree, which Bazel's `TEST_SRCDIR` locates."""
+    return os.path.join(os.environ["TEST_SRCDIR"], "org_tensorflow/tensorflow", relative_path)

@@ -1,6 +1,6 @@
 """Checks a graph's gradients against finite differences, in the default session."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ def compute_gradient_error(
     """The largest difference between the two Jacobians."""
     found = compute_gradient(x, x_shape, y, y_shape, x_init_value, delta, init_targets, extra_feed_dict)
     pairs = found if isinstance(found, list) else [found]
-    return np.max([np.abs(symbolic - numeric).max(initial=0) for symbolic, numeric in pairs])
+    return max_error(*zip(*pairs))
 
 
 def _jacobians(
@@ -95,3 +95,22 @@ def _jacobians(
 def _numbers(array: Any) -> np.ndarray:
     """A flat view, with a complex element as its two parts."""
     return np.ravel(array).view(array.real.dtype)
+
+
+def compute_gradient_of_function(
+    f: Callable[..., Any], x: Sequence[Any], delta: float = 1e-3
+) -> tuple[tuple[np.ndarray, ...], ...]:
+    """The symbolic Jacobians of `f` for each argument in `x`, and then the numeric ones."""
+    if not isinstance(x, list | tuple):
+        raise ValueError(f"`x` must be a list or tuple of the arguments of `f`, not {type(x).__name__}")
+    tensors = [convert_to_tensor(each) for each in x]
+    arguments = [raw.Placeholder(dtype=tensor.dtype.base_dtype, shape=tensor.shape) for tensor in tensors]
+    y = convert_to_tensor(f(*arguments))
+    feeds = {argument: np.asarray(tensor.eval()) for argument, tensor in zip(arguments, tensors)}
+    y_shape = np.shape(y.eval(feeds))
+    pairs = [_jacobians(argument, point.shape, y, y_shape, point, delta, feeds) for argument, point in feeds.items()]
+    return tuple(zip(*pairs))
+
+
+def max_error(grad1: Iterable[np.ndarray], grad2: Iterable[np.ndarray]) -> float:
+    return np.max([np.abs(first - second).max(initial=0) for first, second in zip(grad1, grad2)], initial=0)
