@@ -35,6 +35,7 @@ def through_jpeg(x):
     return [
         image.decode_jpeg(full),
         image.decode_jpeg(full, ratio=2),
+        image.decode_jpeg(halved),
         image.decode_jpeg(halved, 1),
         image.decode_jpeg(halved, dct_method="INTEGER_ACCURATE"),
         image.decode_jpeg(halved, fancy_upscaling=False),

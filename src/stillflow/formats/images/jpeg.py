@@ -1,10 +1,12 @@
-"""JPEG, through Pillow's libjpeg. `Image.open` is passed over: on a small image it takes longer than the decoding."""
+"""JPEG. simplejpeg decodes, since it has both of TensorFlow's quality switches. Pillow does the rest."""
 
+import contextlib
 import io
 import struct
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import simplejpeg
 from PIL import Image
 
 from stillflow.formats.images import check_size
@@ -12,7 +14,7 @@ from stillflow.graph.errors import invalid
 
 _FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _BARE_MARKERS = frozenset([0x00, 0x01, *range(0xD0, 0xD9)])
-_END = b"\xff\xd9"
+_SCAN, _END = b"\xff\xda", b"\xff\xd9"
 _XMP_NAMESPACE = b"http://ns.adobe.com/xap/1.0/\0"
 _DENSITY_UNIT_OFFSET = 13
 
@@ -21,7 +23,6 @@ class Header(NamedTuple):
     height: int
     width: int
     components: int
-    is_subsampled: bool
     is_from_adobe: bool
 
     @property
@@ -35,8 +36,7 @@ def read_header(data: bytes) -> Header:
         marker = data[position + 1]
         if marker in _FRAME_MARKERS:
             height, width, count = struct.unpack_from(">HHB", data, position + 5)
-            is_subsampled = len(set(data[position + 11 : position + 11 + 3 * count : 3])) > 1
-            return Header(height, width, count, is_subsampled, is_from_adobe)
+            return Header(height, width, count, is_from_adobe)
         if marker == 0xFF or marker in _BARE_MARKERS:
             position += 1
         else:
@@ -59,33 +59,41 @@ def decode(
     channels = channels or header.channels
     if channels not in (1, 3):
         raise invalid(f"channels must be 0, 1, or 3 for JPEG, got {channels}")
-    size = (-(-header.width // ratio), -(-header.height // ratio))
-    check_size("JPEG", size[1], size[0], header.components)
-    mode = "L" if channels == 1 else "CMYK" if header.components == 4 else "RGB"
-    # Pillow has one switch for both the fast transform and blocky chroma. Where they disagree, chroma matters more.
-    draft = not smooth_chroma if header.is_subsampled and channels == 3 else not accurate
-
-    def over(background: Any) -> tuple[np.ndarray, bool]:
-        image = Image.new(mode, size, background)
-        try:
-            image.frombytes(data + _END if recover else data, "jpeg", mode, "", ratio, draft)
-        except ValueError:
-            return np.asarray(image), False
-        return np.asarray(image), True
-
-    pixels, is_whole = over(None)
-    if not is_whole:
-        pixels = over(0)[0]
-        rows = int((pixels == over((255,) * len(mode))[0]).reshape(len(pixels), -1).all(1).sum())
-        if not rows or rows / len(pixels) < min(acceptable_fraction, 1):
-            raise invalid(
-                f"Invalid JPEG data or crop window, data size {len(data)}: "
-                f"the file is damaged or cut short after {rows} of {len(pixels)} rows"
-            )
+    height, width = -(-header.height // ratio), -(-header.width // ratio)
+    check_size("JPEG", height, width, header.components)
+    mode = "GRAY" if channels == 1 else "CMYK" if header.components == 4 else "RGB"
+    smallest = {} if ratio == 1 else {"min_height": height, "min_width": width}
+    is_ended = data.rfind(_END) > data.rfind(_SCAN)  # Cameras put more after the end, and thumbnails before the scan.
+    try:
+        pixels = simplejpeg.decode_jpeg(
+            data if is_ended else data + _END, mode, not accurate, not smooth_chroma, strict=False, **smallest
+        )
+    except ValueError as error:
+        raise invalid(f"Invalid JPEG data or crop window, data size {len(data)}: {error}") from None
     if mode == "CMYK":
         light = (pixels if header.is_from_adobe else ~pixels).astype(np.uint16)
-        return (light[..., :3] * light[..., 3:] // 255).astype(np.uint8)
-    return pixels[..., None] if channels == 1 else pixels
+        pixels = (light[..., :3] * light[..., 3:] // 255).astype(np.uint8)
+    if not (is_ended or recover):
+        rows = _rows_present(data, "L" if channels == 1 else mode, (width, height), ratio)
+        if not rows or rows / height < min(acceptable_fraction, 1):
+            raise invalid(
+                f"Invalid JPEG data or crop window, data size {len(data)}: "
+                f"the file is damaged or cut short after {rows} of {height} rows"
+            )
+        pixels[rows:] = 0
+    return pixels
+
+
+def _rows_present(data: bytes, mode: str, size: tuple[int, int], ratio: int) -> int:
+    """Pillow stops where the data does, so these are the rows that come out the same over black and over white."""
+
+    def over(level: int) -> np.ndarray:
+        image = Image.new(mode, size, (level,) * len(mode))
+        with contextlib.suppress(ValueError):
+            image.frombytes(data, "jpeg", mode, "", ratio, False)
+        return np.atleast_3d(image)
+
+    return int((over(0) == over(255)).all((1, 2)).sum())
 
 
 def encode(
