@@ -46,8 +46,8 @@ MOVED = {
     "sklearn.preprocessing.label": "sklearn.preprocessing",
     "sklearn.utils.linear_assignment_": f"{_RESTORED}.sklearn_names",
 }
-# Maintained libraries try these too, to learn which Python they are on, so only old code finds them.
-REMOVED_FROM_PYTHON = {"imp": f"{_RESTORED}.imp"}
+# Maintained libraries try these too, to learn which Python and setuptools they are on, so only old code finds them.
+REMOVED_FROM_PYTHON = {"imp": f"{_RESTORED}.imp", "pkg_resources": f"{_RESTORED}.pkg_resources"}
 
 # Some of these survive as plain modules, and Python looks for submodules only in packages.
 _FORMER_PACKAGES = MOVED.keys() & {name.rpartition(".")[0] for name in MOVED}

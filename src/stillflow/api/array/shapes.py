@@ -23,6 +23,13 @@ def shape(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> 
         return raw.Shape(input, out_type=out_type, name=scope)
 
 
+def shape_internal(input: Any, name: str | None = None, optimize: bool = True, out_type: Any = dtypes.int32) -> Tensor:
+    """Without `optimize` the static shape is not trusted, as for a variable that assignments resize."""
+    if optimize or isinstance(input, SparseTensor):
+        return shape(input, name, out_type)
+    return raw.Shape(input, out_type=out_type, name=name)
+
+
 def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> list[Tensor]:
     return raw.ShapeN(input, out_type=out_type, name=name)
 

@@ -150,6 +150,10 @@ def average_precision_at_k(
         return published(metric, metrics_collections, updates_collections)
 
 
+def average_precision_at_top_k(labels: Any, predictions_idx: Any, *args: Any, **kwargs: Any) -> Metric:
+    return streaming_sparse_average_precision_at_top_k(predictions_idx, labels, *args, **kwargs)
+
+
 def streaming_sparse_average_precision_at_top_k(
     top_k_predictions: Any,
     labels: Any,

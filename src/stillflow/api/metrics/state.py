@@ -56,6 +56,10 @@ def published(metric: Metric, metrics_collections: Names, updates_collections: N
     return metric
 
 
+def published_value(v: Any, collections: Names) -> Tensor:
+    return published((raw.Identity(v), None), collections, None)[0]
+
+
 def snapshot(total: Metric) -> Metric:
     """A running total as a metric, whose value is a tensor."""
     return raw.Identity(total[0]), total[1]

@@ -40,6 +40,18 @@ def tallies(
     return [running_total(outcome, count, [len(thresholds)]) for outcome, count in zip(outcomes, counts)]
 
 
+def confusion_matrix_at_thresholds(
+    labels: Any, predictions: Any, thresholds: Sequence[float], weights: Any = None, includes: Any = None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The running counts and their updates, under the initials of the outcomes."""
+    outcomes = {"".join(word[0] for word in outcome.split("_")): outcome for outcome in OUTCOMES}
+    if unknown := set(includes or ()) - outcomes.keys():
+        raise ValueError(f"Invalid key: {sorted(unknown)}. The keys are {list(outcomes)}.")
+    keys = [key for key in outcomes if includes is None or key in includes]
+    totals = dict(zip(keys, tallies(labels, predictions, thresholds, weights, map(outcomes.__getitem__, keys))))
+    return {key: total[0] for key, total in totals.items()}, {key: total[1] for key, total in totals.items()}
+
+
 def outcome_counts(
     labels: Tensor, predictions: Tensor, thresholds: Sequence[float], weights: Any, outcomes: Iterable[str]
 ) -> list[Tensor]:

@@ -122,6 +122,11 @@ def _around(getter: Getter, inherited: Getter | None) -> Getter:
     return lambda getter, *args, **kwargs: inner(functools.partial(inherited, getter), *args, **kwargs)
 
 
+def pure_variable_scope(name_or_scope: str | VariableScope, reuse: Any = None, **defaults: Any) -> variable_scope:
+    """Leaves the names of ops alone."""
+    return variable_scope(name_or_scope, reuse=reuse, auxiliary_name_scope=False, **defaults)
+
+
 def variable_op_scope(
     values: Any,
     name_or_scope: str | VariableScope | None,

@@ -19,6 +19,7 @@ ROWS = [
     Row("api.array.shapes", into="tf python.ops.check_ops", names="ensure_shape"),
     Row("api.array.shapes", into="python.framework.tensor_util", names="constant_value_as_shape"),
     Row("api.array.shapes", into="tf", names="batch_matrix_transpose=matrix_transpose"),
+    Row("api.array.shapes", into="python.ops.array_ops", names="shape_internal"),
     Row("api.array.shapes", into="manip", names="reshape"),
     Row("api.array.shapes", into="math", names="invert_permutation"),
     Row("api.array.shapes", into="linalg", names="matrix_transpose transpose=matrix_transpose"),

@@ -5,6 +5,6 @@ _FAMILIES = """array audio bitwise candidate_sampling control_flow ctc data_flow
 image io linalg list logging lookup manip math nn parsing random resource_variable script set sparse state
 stateless_random spectral string summary"""
 _MODULES = " ".join(f"python.ops.gen_{family}_ops" for family in _FAMILIES.split())
-_ELSEWHERE = "python.training.gen_training_ops contrib.image.ops.gen_image_ops"
+_ELSEWHERE = "python.training.gen_training_ops contrib.image.ops.gen_image_ops python.ops.io_ops"
 
 ROWS = [Fallback("stillflow.api.generated_ops", into=f"{_MODULES} {_ELSEWHERE}")]

@@ -5,7 +5,14 @@ _METRICS = f"metrics python.ops.metrics {_IMPL}"
 _CONTRIB = "contrib.metrics contrib.metrics.python.ops.metric_ops"
 
 ROWS = [
-    Row("api.metrics.state", into=_IMPL, names="metric_variable"),
+    Row("api.metrics.state", into=_IMPL, names="metric_variable _aggregate_variable=published_value"),
+    Row("api.metrics.thresholds", into=_IMPL, names="_confusion_matrix_at_thresholds=confusion_matrix_at_thresholds"),
+    Row(
+        "api.metrics.ranking",
+        into=_IMPL,
+        names="_streaming_sparse_average_precision_at_top_k=average_precision_at_top_k",
+    ),
+    Row("api.math.arithmetic", into=_IMPL, names="_safe_scalar_div=divide_no_nan"),
     Row("api.losses.weights", into=_IMPL, names="_remove_squeezable_dimensions=squeeze_or_expand"),
     Row(
         "api.metrics.means",

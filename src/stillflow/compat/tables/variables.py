@@ -5,6 +5,7 @@ _SCOPE = "python.ops.variable_scope"
 _RESOURCE = "python.ops.resource_variable_ops"
 
 ROWS = [
+    Row("api.variables.scopes", into="python.ops.variable_scope", names="_pure_variable_scope=pure_variable_scope"),
     Row("api.variables.variable", into=f"tf {_VARIABLES}", names="Variable"),
     Row(
         "api.variables.variable", into=f"tf {_VARIABLES} {_SCOPE}", names="VariableSynchronization VariableAggregation"
