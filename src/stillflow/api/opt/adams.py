@@ -7,7 +7,7 @@ from typing import Any
 from stillflow.api.control_flow.ordering import group
 from stillflow.api.gather.gathers import gather
 from stillflow.api.train.adam import AdamOptimizer
-from stillflow.api.train.op_optimizer import in_dtype_of
+from stillflow.api.train.update_rule import in_dtype_of
 from stillflow.graph.composites import IndexedSlices
 from stillflow.graph.scopes import colocate_with, control_dependencies
 from stillflow.ops import Operation, Tensor, raw

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from stillflow.api.linalg.norms import norm
-from stillflow.api.train.op_optimizer import in_dtype_of
 from stillflow.api.train.optimizers import MomentumOptimizer
+from stillflow.api.train.update_rule import in_dtype_of
 from stillflow.api.variables.resource import is_resource_variable
 from stillflow.graph.conversion import convert
 from stillflow.ops import Tensor, raw

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from stillflow.api.opt.adams import blend_rows
-from stillflow.api.train.op_optimizer import OpOptimizer
+from stillflow.api.train.optimizer import Optimizer
 from stillflow.graph.composites import IndexedSlices
 from stillflow.ops import Operation, Tensor, raw
 
 
-class _SignOptimizer(OpOptimizer):
+class _SignOptimizer(Optimizer):
     _tensor_suffix = "_t"
 
     def __init__(
@@ -43,7 +43,7 @@ class _SignOptimizer(OpOptimizer):
 
 class AddSignOptimizer(_SignOptimizer):
     _formula = "AddSign"
-    _settings = {"lr": "lr", "alpha": "alpha", "sign_decay": "sign_decay", "beta": "beta"}
+    _op_settings = {"lr": "lr", "alpha": "alpha", "sign_decay": "sign_decay", "beta": "beta"}
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class AddSignOptimizer(_SignOptimizer):
 
 class PowerSignOptimizer(_SignOptimizer):
     _formula = "PowerSign"
-    _settings = {"lr": "lr", "logbase": "logbase", "sign_decay": "sign_decay", "beta": "beta"}
+    _op_settings = {"lr": "lr", "logbase": "logbase", "sign_decay": "sign_decay", "beta": "beta"}
 
     def __init__(
         self,

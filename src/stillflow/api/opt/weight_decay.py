@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from stillflow.api.gather.gathers import gather
 from stillflow.api.train.adam import AdamOptimizer
-from stillflow.api.train.op_optimizer import in_dtype_of
 from stillflow.api.train.optimizer import Optimizer
 from stillflow.api.train.optimizers import MomentumOptimizer
+from stillflow.api.train.update_rule import in_dtype_of
 from stillflow.graph.composites import IndexedSlices
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import control_dependencies

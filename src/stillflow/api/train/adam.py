@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from stillflow.api.control_flow.ordering import group
-from stillflow.api.train.op_optimizer import OpOptimizer, in_dtype_of
+from stillflow.api.train.optimizer import Optimizer
+from stillflow.api.train.update_rule import in_dtype_of
 from stillflow.graph.composites import IndexedSlices
 from stillflow.graph.conversion import convert
 from stillflow.graph.releases import Change
@@ -14,9 +15,9 @@ from stillflow.ops import Operation, Tensor, raw
 from stillflow.ops.gradient_helpers import shape_of
 
 
-class AdamOptimizer(OpOptimizer):
+class AdamOptimizer(Optimizer):
     _formula = "Adam"
-    _settings = {"lr": "lr", "beta1": "beta1", "beta2": "beta2", "epsilon": "epsilon"}
+    _op_settings = {"lr": "lr", "beta1": "beta1", "beta2": "beta2", "epsilon": "epsilon"}
     _tensor_suffix = "_t"
     _beta1_t: Tensor
     _beta2_t: Tensor

@@ -10,7 +10,7 @@ from stillflow.api.array.constants import ones, zeros
 from stillflow.api.control_flow.ordering import group
 from stillflow.api.old_calls import name_came_at
 from stillflow.api.train import slots
-from stillflow.api.train.op_optimizer import in_dtype_of
+from stillflow.api.train.update_rule import in_dtype_of
 from stillflow.api.variables.assignments import assign, assign_sub
 from stillflow.api.variables.initialization import global_variables, moving_average_variables, trainable_variables
 from stillflow.api.variables.open_scopes import get_variable_scope

@@ -2,41 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Set, ValuesView
+from collections.abc import Iterable, Iterator, Set, ValuesView
 from typing import Any
 
 from stillflow.api.control_flow import ordering
 from stillflow.api.gradients.backprop import gradients
-from stillflow.api.tracking.trackable import Trackable, TrackableReference
-from stillflow.api.train import slots
+from stillflow.api.train.update_rule import UpdateRule
 from stillflow.api.variables.assignments import assign_add
 from stillflow.api.variables.initialization import trainable_variables
 from stillflow.api.variables.resource import is_resource_variable
-from stillflow.api.variables.variable import Variable
 from stillflow.graph import dtypes, nest, scopes
 from stillflow.graph.composites import IndexedSlices, convert_to_tensor_or_indexed_slices
-from stillflow.graph.graph import Graph
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.releases import Change
-from stillflow.graph.scopes import control_dependencies, get_collection_ref, get_default_graph, init_scope
+from stillflow.graph.scopes import control_dependencies, get_collection_ref, init_scope
 from stillflow.ops import DType, Operation, Tensor, raw
 
 
-class Optimizer(Trackable):
+class Optimizer(UpdateRule):
     """Finds gradients and applies them. A subclass says how, in `_create_slots` and the `_apply` methods."""
 
     GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
-
-    def __init__(self, use_locking: bool, name: str) -> None:
-        if not name:
-            raise ValueError("Must specify the optimizer name")
-        self._use_locking = use_locking
-        self._name = name
-        self._slots: dict[str, dict[tuple[Graph, str], Any]] = {}
-        self._non_slot_dict: dict[tuple[str, Graph], Variable] = {}
-
-    def get_name(self) -> str:
-        return self._name
 
     def minimize(
         self,
@@ -133,25 +119,7 @@ class Optimizer(Trackable):
         with control_dependencies([update]):
             return variable.assign(constraint(variable))
 
-    # What a subclass defines
-
-    def _create_slots(self, var_list: list[Any]) -> None:
-        """Makes the optimizer's variables, outside any loop or branch."""
-
-    def _prepare(self) -> None:
-        """Makes the tensors that all the updates share."""
-
-    def _apply_dense(self, grad: Tensor, var: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} does not define _apply_dense")
-
-    def _apply_sparse(self, grad: IndexedSlices, var: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} does not define _apply_sparse")
-
-    def _resource_apply_dense(self, grad: Tensor, handle: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} does not define _resource_apply_dense")
-
-    def _resource_apply_sparse(self, grad: Tensor, handle: Any, indices: Tensor) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} does not define _resource_apply_sparse")
+    # What a subclass may replace, beside the methods of `UpdateRule`
 
     def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Any) -> Any:
         if Change.SUMMED_SPARSE_DUPLICATES:
@@ -173,70 +141,6 @@ class Optimizer(Trackable):
         for tensor in tensors:
             if tensor.dtype.base_dtype not in valid:
                 raise ValueError(f"Invalid type {tensor.dtype.base_dtype!r} for {tensor.name}, expected: {[*valid]}.")
-
-    def _call_if_callable(self, param: Any) -> Any:
-        return param() if callable(param) else param
-
-    # The optimizer's own variables
-
-    def get_slot(self, var: Any, name: str) -> Any:
-        return self._slots.get(name, {}).get(slot_key(var))
-
-    def get_slot_names(self) -> list[str]:
-        return sorted(self._slots)
-
-    def variables(self) -> list[Any]:
-        """Those of the default graph, by name."""
-        owned = [*self._non_slot_variables(), *(slot for named in self._slots.values() for slot in named.values())]
-        return sorted((each for each in owned if each.graph is get_default_graph()), key=lambda each: each.name)
-
-    def _slot_dict(self, slot_name: str) -> dict[tuple[Graph, str], Any]:
-        return self._slots.setdefault(slot_name, {})
-
-    def _slot_made_by(self, var: Any, slot_name: str, create: Callable[[], Any]) -> Any:
-        named, key = self._slot_dict(slot_name), slot_key(var)
-        if key not in named:
-            named[key] = create()
-        return named[key]
-
-    def _get_or_make_slot(self, var: Any, val: Tensor, slot_name: str, op_name: str) -> Any:
-        return self._slot_made_by(var, slot_name, lambda: slots.create_slot(var, val, op_name))
-
-    def _get_or_make_slot_with_initializer(
-        self, var: Any, initializer: Any, shape: Any, dtype: Any, slot_name: str, op_name: str
-    ) -> Any:
-        return self._slot_made_by(
-            var, slot_name, lambda: slots.create_slot_with_initializer(var, initializer, shape, dtype, op_name)
-        )
-
-    def _filled_slot(self, var: Any, fill: float, slot_name: str, op_name: str) -> Any:
-        return self._slot_made_by(var, slot_name, lambda: slots.create_filled_slot(var, fill, op_name))
-
-    def _zeros_slot(self, var: Any, slot_name: str, op_name: str) -> Any:
-        return self._filled_slot(var, 0, slot_name, op_name)
-
-    def _create_non_slot_variable(self, initial_value: Any, name: str, colocate_with: Any) -> Variable:
-        key = name, colocate_with.graph
-        if key not in self._non_slot_dict:
-            with scopes.colocate_with(colocate_with):
-                use_resource = is_resource_variable(colocate_with)
-                self._non_slot_dict[key] = Variable(initial_value, False, name=name, use_resource=use_resource)
-        return self._non_slot_dict[key]
-
-    def _get_non_slot_variable(self, name: str, graph: Graph | None = None) -> Any:
-        return self._non_slot_dict.get((name, graph or get_default_graph()))
-
-    def _non_slot_variables(self) -> list[Variable]:
-        return list(self._non_slot_dict.values())
-
-    @property
-    def _checkpoint_dependencies(self) -> list[TrackableReference]:
-        own = {name: each for (name, graph), each in self._non_slot_dict.items() if graph is get_default_graph()}
-        return [*super()._checkpoint_dependencies, *(TrackableReference(name, own[name]) for name in sorted(own))]
-
-
-def slot_key(var: Any) -> tuple[Graph, str]:
-    return var.graph, var.op.name
 
 
 def sum_repeated_rows(values: Tensor, indices: Tensor) -> tuple[Tensor, Tensor]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from stillflow.api.train.op_optimizer import OpOptimizer
+from stillflow.api.train.optimizer import Optimizer
 from stillflow.graph import dtypes
 from stillflow.graph.composites import IndexedSlices
 from stillflow.ops import Tensor, raw
@@ -24,9 +24,9 @@ def _not_negative(name: str, value: float) -> float:
     return value
 
 
-class GradientDescentOptimizer(OpOptimizer):
+class GradientDescentOptimizer(Optimizer):
     _formula = "GradientDescent"
-    _settings = {"alpha": "learning_rate"}
+    _op_settings = {"alpha": "learning_rate"}
 
     def __init__(self, learning_rate: Any, use_locking: bool = False, name: str = "GradientDescent") -> None:
         super().__init__(use_locking, name)
@@ -45,9 +45,9 @@ class GradientDescentOptimizer(OpOptimizer):
         return self._apply_op_to_rows(grad, handle, indices)
 
 
-class MomentumOptimizer(OpOptimizer):
+class MomentumOptimizer(Optimizer):
     _formula = "Momentum"
-    _settings = {"lr": "learning_rate", "momentum": "momentum"}
+    _op_settings = {"lr": "learning_rate", "momentum": "momentum"}
 
     def __init__(
         self,
@@ -67,9 +67,9 @@ class MomentumOptimizer(OpOptimizer):
         return {"use_nesterov": self._use_nesterov}
 
 
-class AdagradOptimizer(OpOptimizer):
+class AdagradOptimizer(Optimizer):
     _formula = "Adagrad"
-    _settings = {"lr": "learning_rate"}
+    _op_settings = {"lr": "learning_rate"}
 
     def __init__(
         self,
@@ -86,9 +86,9 @@ class AdagradOptimizer(OpOptimizer):
         return {"accumulator": self._initial_accumulator_value}
 
 
-class AdadeltaOptimizer(OpOptimizer):
+class AdadeltaOptimizer(Optimizer):
     _formula = "Adadelta"
-    _settings = {"lr": "lr", "rho": "rho", "epsilon": "epsilon"}
+    _op_settings = {"lr": "lr", "rho": "rho", "epsilon": "epsilon"}
     _tensor_suffix = "_t"
 
     def __init__(
@@ -106,8 +106,8 @@ class AdadeltaOptimizer(OpOptimizer):
         return {"accum": 0, "accum_update": 0}
 
 
-class RMSPropOptimizer(OpOptimizer):
-    _settings = {"lr": "learning_rate", "rho": "decay", "momentum": "momentum", "epsilon": "epsilon"}
+class RMSPropOptimizer(Optimizer):
+    _op_settings = {"lr": "learning_rate", "rho": "decay", "momentum": "momentum", "epsilon": "epsilon"}
 
     def __init__(
         self,
@@ -133,9 +133,9 @@ class RMSPropOptimizer(OpOptimizer):
             super()._create_slots([var])
 
 
-class ProximalGradientDescentOptimizer(OpOptimizer):
+class ProximalGradientDescentOptimizer(Optimizer):
     _formula = "ProximalGradientDescent"
-    _settings = {"alpha": "learning_rate", **_PENALTIES}
+    _op_settings = {"alpha": "learning_rate", **_PENALTIES}
 
     def __init__(
         self,
@@ -151,9 +151,9 @@ class ProximalGradientDescentOptimizer(OpOptimizer):
         self._l2_regularization_strength = l2_regularization_strength
 
 
-class ProximalAdagradOptimizer(AdagradOptimizer):
+class ProximalAdagradOptimizer(Optimizer):
     _formula = "ProximalAdagrad"
-    _settings = {"lr": "learning_rate", **_PENALTIES}
+    _op_settings = {"lr": "learning_rate", **_PENALTIES}
 
     def __init__(
         self,
@@ -164,16 +164,21 @@ class ProximalAdagradOptimizer(AdagradOptimizer):
         use_locking: bool = False,
         name: str = "ProximalAdagrad",
     ) -> None:
-        super().__init__(learning_rate, initial_accumulator_value, use_locking, name)
+        super().__init__(use_locking, name)
+        self._learning_rate = learning_rate
+        self._initial_accumulator_value = _positive("initial_accumulator_value", initial_accumulator_value)
         self._l1_regularization_strength = l1_regularization_strength
         self._l2_regularization_strength = l2_regularization_strength
 
+    def _slot_fills(self) -> dict[str, float]:
+        return {"accumulator": self._initial_accumulator_value}
 
-class AdagradDAOptimizer(OpOptimizer):
+
+class AdagradDAOptimizer(Optimizer):
     """Adagrad with dual averaging."""
 
     _formula = "AdagradDA"
-    _settings = {"lr": "learning_rate", **_PENALTIES}
+    _op_settings = {"lr": "learning_rate", **_PENALTIES}
 
     def __init__(
         self,
@@ -205,11 +210,11 @@ class AdagradDAOptimizer(OpOptimizer):
         return {"global_step": self._steps_so_far}
 
 
-class FtrlOptimizer(OpOptimizer):
+class FtrlOptimizer(Optimizer):
     """Follow the regularized leader."""
 
     _formula = "Ftrl"
-    _settings = {"lr": "learning_rate", **_PENALTIES, "lr_power": "learning_rate_power"}
+    _op_settings = {"lr": "learning_rate", **_PENALTIES, "lr_power": "learning_rate_power"}
 
     def __init__(
         self,
@@ -235,7 +240,7 @@ class FtrlOptimizer(OpOptimizer):
         self._accum_name, self._linear_name = accum_name, linear_name
         if _not_negative("l2_shrinkage_regularization_strength", l2_shrinkage_regularization_strength):
             self._formula = "FtrlV2"
-            self._settings = {**self._settings, "l2_shrinkage": "l2_shrinkage_regularization_strength"}
+            self._op_settings = {**self._op_settings, "l2_shrinkage": "l2_shrinkage_regularization_strength"}
 
     def _slot_fills(self) -> dict[str, float]:
         return {"accum": self._initial_accumulator_value, "linear": 0}

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from stillflow.api.random.sampling import random_normal
-from stillflow.api.train.op_optimizer import in_dtype_of
+from stillflow.api.train.update_rule import in_dtype_of
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_n_to_tensor, convert_to_tensor
 from stillflow.graph.scopes import name_scope
