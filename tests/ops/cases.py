@@ -94,12 +94,15 @@ def cases_of(family):
 
 
 def build(case, arrays, mode):
-    """Returns the input tensors, the flat outputs and the feeds."""
-    if mode == "constant":
-        inputs, feeds = [tf.constant(array) for array in arrays], {}
-    else:
-        inputs = [tf.placeholder(array.dtype, [None] * array.ndim if mode == "rank" else None) for array in arrays]
-        feeds = dict(zip(inputs, arrays))
+    """Returns the input tensors, the flat outputs and the feeds. `mode` may list a mode or a shape for each input."""
+    inputs, feeds = [], {}
+    for array, known in zip(arrays, mode if isinstance(mode, list) else [mode] * len(arrays)):
+        if known == "constant":
+            inputs.append(tf.constant(array))
+        else:
+            shape = [None] * array.ndim if known == "rank" else None if known == "unknown" else known
+            inputs.append(tf.placeholder(array.dtype, shape))
+            feeds[inputs[-1]] = array
     outputs = tf.nest.flatten(case.function(*inputs), expand_composites=True)
     return inputs, [out if isinstance(out, tf.Operation) else tf.convert_to_tensor(out) for out in outputs], feeds
 
@@ -121,9 +124,9 @@ def weighted_gradients(outputs, values, inputs, seed):
     return [None if gradient is None else tf.convert_to_tensor(gradient) for gradient in found], ys, weights
 
 
-def observe(case, dtype, mode):
+def observe(case, dtype, mode, config=None):
     """What happens to a row, as plain data but for the arrays."""
-    with tf.Graph().as_default(), tf.Session() as session:
+    with tf.Graph().as_default(), tf.Session(config=config) as session:
         try:
             inputs, outputs, feeds = build(case, case.arrays(dtype), mode)
         except Exception as error:
