@@ -15,7 +15,7 @@ from stillflow.api.monitored.hooks.protocol import SessionRunHook
 from stillflow.api.queues.meeting_points import ConditionalAccumulator, SparseConditionalAccumulator
 from stillflow.api.queues.queues import FIFOQueue
 from stillflow.api.queues.runners import QueueRunner
-from stillflow.api.train.wrapping import WrappingOptimizer
+from stillflow.api.train.optimizer import Optimizer
 from stillflow.api.variables.assignments import assign
 from stillflow.api.variables.initialization import global_variables, report_uninitialized_variables
 from stillflow.api.variables.variable import Variable
@@ -48,7 +48,9 @@ class _UpdateRunner(QueueRunner):
         return super().create_threads(sess, unjoined, True, start)
 
 
-class SyncReplicasOptimizer(WrappingOptimizer):
+class SyncReplicasOptimizer(Optimizer):
+    """Not a `WrappingOptimizer`, since GPflow checks the direct base of each optimizer in `tf.train`."""
+
     def __init__(
         self,
         opt: Any,
@@ -59,12 +61,24 @@ class SyncReplicasOptimizer(WrappingOptimizer):
         use_locking: bool = False,
         name: str = "sync_replicas",
     ) -> None:
-        super().__init__(opt, name)
+        super().__init__(use_locking, name)
         self._opt, self._replicas_to_aggregate = opt, replicas_to_aggregate
         self._total_num_replicas = replicas_to_aggregate if total_num_replicas is None else total_num_replicas
         self._variable_averages, self._variables_to_average = variable_averages, variables_to_average
         self._tokens_per_step = max(self._total_num_replicas, replicas_to_aggregate)
         self._gradients_applied = False
+
+    def compute_gradients(self, loss: Any, *args: Any, **kwargs: Any) -> list[tuple[Any, Any]]:
+        return self._opt.compute_gradients(loss, *args, **kwargs)
+
+    def get_slot(self, var: Any, name: str) -> Any:
+        return self._opt.get_slot(var, name)
+
+    def get_slot_names(self) -> list[str]:
+        return self._opt.get_slot_names()
+
+    def variables(self) -> list[Any]:
+        return self._opt.variables()
 
     def apply_gradients(
         self, grads_and_vars: Iterable[tuple[Any, Any]], global_step: Any = None, name: str | None = None
