@@ -83,6 +83,8 @@ class DType:
     def _range(self) -> Any:
         if self.is_integer:
             return np.iinfo(self.numpy)
+        if self.is_quantized:
+            return np.iinfo(self.numpy[0])
         if self.is_floating:
             return (_ml_dtypes() if self.base_dtype is bfloat16 else np).finfo(self.numpy)
         raise TypeError(f"Cannot find the minimum or maximum value of {self}.")
@@ -185,6 +187,7 @@ INDEX = (int32, int64)
 INTEGERS = (*INDEX, int8, int16, uint8, uint16, uint32, uint64)
 REAL = FLOATS + INTEGERS
 NUMERIC = REAL + COMPLEX
+QUANTIZED = (qint8, quint8, qint16, quint16, qint32)
 
 
 def name_in_errors(dtype: DType) -> str:

@@ -81,6 +81,21 @@ def truncated_normal(
         return _normal(partial(raw.TruncatedNormal, **seed_attrs(seed)), shape, mean, stddev, dtype, scope)
 
 
+def parameterized_truncated_normal(
+    shape: Any,
+    means: Any = 0.0,
+    stddevs: Any = 1.0,
+    minvals: Any = -2.0,
+    maxvals: Any = 2.0,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: str | None = None,
+) -> Tensor:
+    with name_scope(name, "parameterized_truncated_normal", [shape, means, stddevs, minvals, maxvals]):
+        parameters = [convert_to_tensor(each, dtype) for each in (means, stddevs, minvals, maxvals)]
+        return raw.ParameterizedTruncatedNormal(_shape_tensor(shape), *parameters, **seed_attrs(seed))
+
+
 def random_shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
     return raw.RandomShuffle(value, name=name, **seed_attrs(seed))
 

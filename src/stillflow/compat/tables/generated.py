@@ -7,4 +7,9 @@ stateless_random spectral string summary"""
 _MODULES = " ".join(f"python.ops.gen_{family}_ops" for family in _FAMILIES.split())
 _ELSEWHERE = "python.training.gen_training_ops contrib.image.ops.gen_image_ops python.ops.io_ops"
 
-ROWS = [Fallback("stillflow.api.generated_ops", into=f"{_MODULES} {_ELSEWHERE}")]
+# The hand-written modules import all of their generated twins.
+_TWINS = " ".join(
+    f"python.ops.{family}_ops" for family in ("array", "image", "linalg", "math", "nn", "parsing", "string")
+)
+
+ROWS = [Fallback("stillflow.api.generated_ops", into=f"{_MODULES} {_TWINS} {_ELSEWHERE}")]

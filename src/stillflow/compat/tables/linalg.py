@@ -10,6 +10,7 @@ ROWS = [
     Row(_PRODUCTS, into="linalg python.ops.math_ops", names="matvec"),
     Row("api.linalg.einsum", into="tf linalg python.ops.special_math_ops", names="einsum"),
     Row("api.linalg.norms", into=f"tf linalg {_INTERNAL}", names="norm"),
+    Row("api.linalg.tridiagonal", into="linalg", names="tridiagonal_matmul tridiagonal_solve"),
     Row("api.linalg.norms", into="linalg", names="normalize"),
     Row(_MATRICES, into="tf linalg python.ops.math_ops", names="trace"),
     Row(_MATRICES, into=f"tf linalg {_INTERNAL}", names="cholesky cholesky_solve qr svd"),

@@ -56,16 +56,15 @@ ROWS = [
         names="""pool max_pool1d max_pool2d max_pool_v2 avg_pool1d avg_pool2d=avg_pool avg_pool_v2
         max_pool_with_argmax""",
     ),
+    Row("api.generated_ops", into=_OPS, names="fractional_max_pool fractional_avg_pool"),
+    Row("api.nn.fractional_pooling", into="python.ops.nn_ops", names="fractional_max_pool_v2 fractional_avg_pool_v2"),
+    Row("api.quantize.tensors", into="tf quantization python.ops.array_ops", names="quantize dequantize"),
+    Row("api.quantize.tensors", into="tf python.ops.array_ops", names="quantize_v2"),
+    Row("api.quantize.tensors", into="quantization python.ops.array_ops", names="quantize_and_dequantize"),
     Row("api.nn.morphology", into=_OPS, names="dilation2d erosion2d"),
     Row("api.nn.patches", into="tf image python.ops.array_ops", names="extract_image_patches"),
     Row("api.nn.patches", into="tf python.ops.array_ops", names="extract_volume_patches"),
     Row("api.nn.patches", into="image", names="extract_patches"),
-    Row(
-        "api.generated_ops",
-        into="python.ops.nn_ops",
-        names="""relu_grad elu_grad max_pool_grad avg_pool_grad
-        _relu_grad=relu_grad _elu_grad=elu_grad _max_pool_grad=max_pool_grad _avg_pool_grad=avg_pool_grad""",
-    ),
     Row(
         "api.nn.statistics",
         into=_COMPOSED,

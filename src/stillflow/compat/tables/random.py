@@ -8,6 +8,7 @@ ROWS = [
     Row("api.random.seeds", into="tf random python.framework.random_seed", names="get_seed set_random_seed"),
     Row(_SAMPLING, into=f"tf random {_INTERNAL}", names="truncated_normal multinomial"),
     Row(_SAMPLING, into=f"random {_INTERNAL}", names="categorical"),
+    Row(_SAMPLING, into=_INTERNAL, names="parameterized_truncated_normal"),
     Row(
         _SAMPLING,
         into=f"tf {_INTERNAL}",
