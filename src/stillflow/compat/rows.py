@@ -23,6 +23,13 @@ class Alias(NamedTuple):
     into: str
 
 
+class Variant(NamedTuple):
+    """Gives each namespace of `into`, at every depth, the members of `namespace` that no row gives it."""
+
+    namespace: str
+    into: str
+
+
 class Fallback(NamedTuple):
     """Looks up what the namespaces of `into` otherwise lack on `source`, and lists what its `dir` gives.
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from stillflow.compat import tables
-from stillflow.compat.rows import Alias, Fallback, Row
+from stillflow.compat.rows import Alias, Fallback, Row, Variant
 
 
 class Target(NamedTuple):
@@ -35,7 +35,7 @@ class Namespace:
 
 
 class Tree:
-    def __init__(self, rows: Sequence[Row | Alias | Fallback]) -> None:
+    def __init__(self, rows: Sequence[Row | Alias | Fallback | Variant]) -> None:
         self.root = Namespace("tensorflow")
         self.namespaces = [self.root]
         self.conflicts: list[str] = []
@@ -43,8 +43,12 @@ class Tree:
             path: row.namespace for row in rows if isinstance(row, Alias) for path in _full_paths(row.into)
         }
         for row in rows:
-            for path in _full_paths(row.into):
-                self._add(row, path)
+            if not isinstance(row, Variant):
+                for path in _full_paths(row.into):
+                    self._add(row, path)
+        for variant in (row for row in rows if isinstance(row, Variant)):
+            for path in _full_paths(variant.into):
+                _inherit(self._make(path), self._make(_full_path(variant.namespace)))
 
     def find(self, path: str) -> Namespace | None:
         """The namespace that `import <path>` gives."""
@@ -91,6 +95,14 @@ class Tree:
         first = namespace.members.setdefault(name, member)
         if first != member:
             self.conflicts.append(f"{namespace.path}.{name} is both {first} and {member}")
+
+
+def _inherit(namespace: Namespace, base: Namespace) -> None:
+    namespace.fallbacks += base.fallbacks
+    for name, member in base.members.items():
+        own = namespace.members.setdefault(name, member)
+        if isinstance(own, Namespace) and isinstance(member, Namespace) and own.path == f"{namespace.path}.{name}":
+            _inherit(own, member)
 
 
 def _full_path(namespace: str) -> str:

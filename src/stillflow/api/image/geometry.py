@@ -1,6 +1,7 @@
 """Flips, turns, crops and pads an image or a batch."""
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from stillflow.api.array.casts import cast
@@ -171,6 +172,14 @@ def resize_image_with_pad(
     image: Any, target_height: Any, target_width: Any, method: Any = ResizeMethod.BILINEAR, align_corners: bool = False
 ) -> Tensor:
     """Scales to fit with the same aspect ratio, and pads the rest with zeros."""
+    return fit_and_pad(
+        lambda image, size: resize_images(image, size, method, align_corners), image, target_height, target_width
+    )
+
+
+def fit_and_pad(
+    resize: Callable[[Tensor, Tensor], Tensor], image: Any, target_height: Any, target_width: Any
+) -> Tensor:
     with name_scope(None, "resize_image_with_pad", [image]):
         image, batch, *old = _measured(image)
         new = _whole(target_height, target_width)
@@ -179,7 +188,7 @@ def resize_image_with_pad(
             image = raw.Identity(image)
         image.set_shape([None] * (len(batch) + 3))
         fitted = before / raw.Max(before / after, 0)
-        resized = resize_images(image, cast(fitted, dtypes.int32), method, align_corners)
+        resized = resize(image, cast(fitted, dtypes.int32))
         top, left = raw.Unpack(raw.Maximum(cast(raw.Floor((after - fitted) / 2), dtypes.int32), 0), num=2)
         return pad_to_bounding_box(resized, top, left, *new)
 

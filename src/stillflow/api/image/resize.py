@@ -1,6 +1,7 @@
 """Resizes images. By default the first pixels' corners line up, not their centres, as in TensorFlow 1."""
 
 import numbers
+from collections.abc import Callable
 from typing import Any
 
 from stillflow.graph import dtypes
@@ -64,6 +65,24 @@ def resize_images(
     """Takes one image or a batch. Images that already have the size are returned as they are, in their own dtype."""
     if _is_scalar(size) and (is_tensor(method) or method):  # Until 0.11: height, width, method, align_corners.
         return resize_images(images, [size, method], int(align_corners), preserve_aspect_ratio)
+
+    def resize(batch: Tensor, size: Tensor) -> Tensor:
+        if method not in _METHODS:
+            raise ValueError(f"Resize method {method!r} is not implemented.")
+        return _METHODS[method](batch, size, align_corners)
+
+    return resize_by(resize, images, size, preserve_aspect_ratio, name)
+
+
+def resize_by(
+    resize: Callable[[Tensor, Tensor], Tensor],
+    images: Any,
+    size: Any,
+    preserve_aspect_ratio: bool,
+    name: str | None,
+    always: bool = False,
+) -> Tensor:
+    """`resize` takes a batch. Unless `always`, it is not given images that have the size already."""
     with name_scope(name, "resize", [images, size]):
         images = convert_to_tensor(images, name="images")
         rank = images.static_shape.rank
@@ -81,13 +100,11 @@ def resize_images(
             old = raw.Cast(shape_of(images)[-3:-1], DstT=dtypes.float32)
             factor = raw.Min(raw.Cast(size, DstT=dtypes.float32) / old, 0)
             size = raw.Cast(raw.Round(factor * old), DstT=dtypes.int32)
-        if Spec(size).value == list(images.static_shape[-3:-1]):
+        if not always and Spec(size).value == list(images.static_shape[-3:-1]):
             return images
-        if method not in _METHODS:
-            raise ValueError(f"Resize method {method!r} is not implemented.")
         if rank == 4:
-            return _METHODS[method](images, size, align_corners)
-        return raw.Squeeze(_METHODS[method](raw.ExpandDims(images, 0), size, align_corners), squeeze_dims=[0])
+            return resize(images, size)
+        return raw.Squeeze(resize(raw.ExpandDims(images, 0), size), squeeze_dims=[0])
 
 
 def _is_scalar(value: Any) -> bool:
