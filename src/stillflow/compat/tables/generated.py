@@ -3,7 +3,7 @@ from stillflow.compat.rows import Fallback
 # Every module has every op, so a newly declared one needs no row.
 _FAMILIES = """array audio bitwise candidate_sampling control_flow ctc data_flow dataset experimental_dataset functional
 image io linalg list logging lookup manip math nn parsing random resource_variable script set sparse state
-stateless_random spectral string summary"""
+stateless_random string"""
 _MODULES = " ".join(f"python.ops.gen_{family}_ops" for family in _FAMILIES.split())
 _ELSEWHERE = "python.training.gen_training_ops contrib.image.ops.gen_image_ops python.ops.io_ops"
 
