@@ -5,11 +5,13 @@ import pkgutil
 from types import ModuleType
 from typing import Any
 
+from stillflow.compat import out_of_scope
 from stillflow.compat.tree import Namespace, Target
 
 
 def not_provided(path: str) -> str:
-    return f"stillflow does not provide {path}. If TensorFlow 0.x or 1.x has it, the gap is stillflow's."
+    why = out_of_scope.reason(path) or "If TensorFlow 0.x or 1.x has it, the gap is stillflow's."
+    return f"stillflow does not provide {path}. {why}"
 
 
 class LazyNames:

@@ -24,13 +24,13 @@ class EventWriter:
     Each event reaches the file before `write` returns, so there is nothing to flush.
     """
 
-    def __init__(self, folder: PathLike, suffix: str = "") -> None:
+    def __init__(self, folder: PathLike, suffix: str = "", stem: str = "events") -> None:
         with file_errors(folder):
             os.makedirs(os.fspath(folder) or os.curdir, exist_ok=True)
         now = time.time()
         # A second writer within one second takes the next second's name, which keeps the files in order.
         for second in itertools.count(int(now)):
-            self.path = os.path.join(folder, f"events.out.tfevents.{second:010}.{socket.gethostname()}{suffix}")
+            self.path = os.path.join(folder, f"{stem}.out.tfevents.{second:010}.{socket.gethostname()}{suffix}")
             with suppress(AlreadyExistsError):
                 self._records = RecordWriter(self.path, overwrite=False)
                 break

@@ -21,6 +21,7 @@ from stillflow.api.rnn.base import size_along, zero_state_tensors
 from stillflow.api.variables.scopes import get_variable, variable_scope
 from stillflow.graph import dtypes, nest
 from stillflow.graph.conversion import convert_to_tensor
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import name_scope
 from stillflow.ops import Tensor, raw
 
@@ -99,6 +100,7 @@ class BaseAttentionMechanism(AttentionMechanism):
         custom_key_value_fn: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None = None,
         name: str | None = None,
     ) -> None:
+        Change.MECHANISMS_GIVE_ALIGNMENTS.warn_if_guessed()
         check_layer("query_layer", query_layer)
         check_layer("memory_layer", memory_layer)
         if not callable(probability_fn):

@@ -22,7 +22,7 @@ def __getattr__(name: str) -> type:
     early = {"LuongAttention": EarlyLuongAttention, "BahdanauAttention": EarlyBahdanauAttention}
     if name not in early:
         raise AttributeError(name)
-    return getattr(attention, name) if Change.MECHANISMS_GIVE_ALIGNMENTS else early[name]
+    return getattr(attention, name) if Change.MECHANISMS_GIVE_ALIGNMENTS.holds else early[name]
 
 
 def _dense(name: str, units: int, **options: Any) -> Dense:
@@ -35,6 +35,7 @@ class _Mechanism(attention.AttentionMechanism):
     def __init__(
         self, num_units: int, memory: Any, lengths: Any, normalize: bool, attention_r_initializer: Any, name: str
     ) -> None:
+        Change.MECHANISMS_GIVE_ALIGNMENTS.warn_if_guessed()
         self._num_units, self._normalize, self._name = num_units, normalize, name
         self._offset_initializer = Constant(0.0) if attention_r_initializer is None else attention_r_initializer
         self.memory_layer = _dense("memory_layer", num_units)

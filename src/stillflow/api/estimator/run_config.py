@@ -13,6 +13,7 @@ from stillflow.api.callables import fn_args
 from stillflow.api.estimator.tf_config import placement_of, read_tf_config
 from stillflow.api.monitored.training_session import USE_DEFAULT, given_or_default
 from stillflow.api.platform.text import path_to_str
+from stillflow.api.strategies import Strategy
 from stillflow.formats import messages
 from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.releases import Change
@@ -20,6 +21,7 @@ from stillflow.graph.releases import Change
 _Rule = tuple[Callable[[Any], object], str]
 _AT_LEAST_ZERO: _Rule = (lambda value: value >= 0, "should be >= 0")
 _POSITIVE: _Rule = (lambda value: value > 0, "should be > 0")
+_STRATEGY: _Rule = (lambda value: isinstance(value, Strategy), "must be a tf.distribute.Strategy")
 _RULES: dict[str, _Rule] = {
     "model_dir": (bool, "should be non-empty."),
     "tf_random_seed": (lambda seed: isinstance(seed, numbers.Integral), "must be integer."),
@@ -30,6 +32,9 @@ _RULES: dict[str, _Rule] = {
     "keep_checkpoint_max": _AT_LEAST_ZERO,
     "keep_checkpoint_every_n_hours": _POSITIVE,
     "log_step_count_steps": _POSITIVE,
+    "train_distribute": _STRATEGY,
+    "eval_distribute": _STRATEGY,
+    "experimental_distribute": _STRATEGY,
     "device_fn": (
         lambda fn: callable(fn) and fn_args(fn) == ("op",),
         'must be callable with exactly one argument "op".',
@@ -38,7 +43,6 @@ _RULES: dict[str, _Rule] = {
     "experimental_max_worker_delay_secs": _AT_LEAST_ZERO,
     "session_creation_timeout_secs": _POSITIVE,
 }
-_STRATEGIES = ("train_distribute", "eval_distribute", "experimental_distribute")
 
 
 def default_session_config(**fields: Any) -> Any:
@@ -137,6 +141,8 @@ class RunConfig:
     def _set(self, **settings: Any) -> None:
         for name, value in settings.items():
             _check(name, value)
+        if settings.get("train_distribute") and self.cluster_spec:
+            raise NotInStillflowError("a distribution strategy (train_distribute) on the cluster that TF_CONFIG names")
         intervals = {"save_checkpoints_steps": None, "save_checkpoints_secs": None}
         given = sum(settings.get(name) is not None for name in intervals)
         if given > 1:
@@ -145,12 +151,12 @@ class RunConfig:
 
 
 def _check(name: str, value: Any) -> None:
-    if name not in _RULES and name not in _STRATEGIES:
-        raise ValueError(f"Replacing {name} is not supported. Allowed properties are {[*_RULES, *_STRATEGIES]}.")
+    if name not in _RULES:
+        raise ValueError(f"Replacing {name} is not supported. Allowed properties are {list(_RULES)}.")
     if value is None:
         return
-    if name in _STRATEGIES:
-        raise NotInStillflowError(f"a distribution strategy ({name})")
+    if name == "experimental_distribute":
+        raise NotInStillflowError("a distribution strategy over a cluster (experimental_distribute)")
     holds, demand = _RULES[name]
     if not holds(value):
         raise ValueError(f"{name} {demand}")

@@ -13,6 +13,7 @@ ROWS = [
         import_event initialize summary_writer_initializer_op""",
     ),
     Row("api.summary.graph_writers", into=_INTERNAL, names="create_noop_writer"),
+    Row("api.summary.events_writer", into="python.pywrap_tensorflow", names="EventsWriter"),
     Row(
         "api.summary.recording",
         into=_HOMES,
