@@ -5,7 +5,7 @@ import pkgutil
 from types import ModuleType
 from typing import Any
 
-from stillflow.compat import out_of_scope
+from stillflow.compat import old_signatures, out_of_scope
 from stillflow.compat.tree import Namespace, Target
 
 
@@ -31,6 +31,8 @@ class LazyNames:
             value = importlib.import_module(member.path)
         else:
             value = _load(member)
+            if old_signatures.applies() and member in old_signatures.by_target():
+                return old_signatures.adapted(value, *old_signatures.by_target()[member])
             if not member.cached:
                 return value
         setattr(self._module, name, value)

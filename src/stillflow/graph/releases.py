@@ -82,6 +82,7 @@ class Change(enum.Enum):
     FAST_JPEG = (1, 0), "decode_jpeg uses the fast inverse transform, not the accurate one"
     CONFUSION_ROWS_ARE_LABELS = (1, 0), "a confusion matrix has a row for each label, not for each prediction"
     WITH_CLOSES_SESSION = (1, 0), "leaving a session's `with` block closes it"
+    MORE_PARAMETERS = (1, 0), "many functions have new parameters among their old ones"
     JOINED_CHECKED_THREADS = (1, 0), "a test fails unless it joins each checkedThread"
     FOLDER_FOR_EACH_TEST = (1, 0), "a test's get_temp_dir is its own, not the one of the process"
     SLIM_SHARES_BY_NAME = (1, 0), "a slim layer shares the variables that its scope already has"

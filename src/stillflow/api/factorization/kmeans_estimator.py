@@ -68,11 +68,19 @@ class KMeansClustering(Estimator):
         feature_columns: Any = None,
     ) -> None:
         kmeans.check_choices(initial_clusters, (self.RANDOM_INIT, self.KMEANS_PLUS_PLUS_INIT), distance_metric)
-        method = initial_clusters, distance_metric, use_mini_batch, mini_batch_steps_per_iteration
 
         def model_fn(features: Any, mode: str, config: Any) -> EstimatorSpec:
             points = points_of(features, feature_columns)
-            model = kmeans.KMeans(points, num_clusters, *method, random_seed, kmeans_plus_plus_num_retries)
+            model = kmeans.KMeans(
+                points,
+                num_clusters,
+                initial_clusters,
+                distance_metric,
+                use_mini_batch,
+                mini_batch_steps_per_iteration=mini_batch_steps_per_iteration,
+                random_seed=random_seed,
+                kmeans_plus_plus_num_retries=kmeans_plus_plus_num_retries,
+            )
             (distances,), (indices,), (scores,), is_ready, init_op, train_op = model.training_graph()
             loss = reduce_sum(scores)
             scalar("loss/raw", loss)

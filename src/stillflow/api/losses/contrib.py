@@ -1,6 +1,7 @@
 """`contrib.losses`, which take the predictions first, and weights for the leading axes only."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -26,7 +27,9 @@ def _old_keywords(loss: Callable[..., Tensor]) -> Callable[..., Tensor]:
     @functools.wraps(loss)
     def call(*args: Any, **kwargs: Any) -> Tensor:
         for old in _RENAMED.keys() & kwargs.keys():
-            kwargs[_RENAMED[old]] = either(_RENAMED[old], kwargs.get(_RENAMED[old]), old, kwargs.pop(old))
+            given = dict(zip(inspect.signature(loss).parameters, args), **kwargs)
+            given[_RENAMED[old]] = either(_RENAMED[old], given.get(_RENAMED[old]), old, given.pop(old))
+            args, kwargs = (), given
         return loss(*args, **kwargs)
 
     return call
