@@ -44,6 +44,12 @@ def size(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> T
         return raw.Size(input, out_type=out_type, name=scope)
 
 
+def size_internal(input: Any, name: str | None = None, optimize: bool = True, out_type: Any = dtypes.int32) -> Tensor:
+    if optimize or isinstance(input, SparseTensor):
+        return size(input, name, out_type)
+    return raw.Size(input, out_type=out_type, name=name)
+
+
 def rank(input: Any, name: str | None = None) -> Tensor:
     with name_scope(name, "Rank", [input]) as scope:
         input = convert_to_tensor_or_sparse_tensor(input)

@@ -31,6 +31,8 @@ def matmul(
         a, b = convert_to_tensor(a, name="a"), convert_to_tensor(b, name="b")
         flip_a, flip_b = transpose_a or adjoint_a, transpose_b or adjoint_b
         may_be_batch = not (a_is_sparse or b_is_sparse)
+        if {a.dtype, b.dtype} == {dtypes.bfloat16, dtypes.float32} or (a.dtype is dtypes.bfloat16 and not may_be_batch):
+            return sparse_matmul(a, b, flip_a, flip_b, name=scope)
         # One op takes adjoints and the other transposes, so each needs a conjugate for the other kind.
         if any(may_be_batch if x.static_shape.rank is None else x.static_shape.rank > 2 for x in (a, b)):
             a, b = conjugate(a) if transpose_a else a, conjugate(b) if transpose_b else b

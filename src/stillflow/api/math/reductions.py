@@ -24,6 +24,12 @@ def _reduce(op_type: str, x: Any, axis: Any, keepdims: bool, name: str | None) -
         return getattr(raw, op_type)(x, axis, keep_dims=keepdims, name=scope)
 
 
+def reduced_shape(input_shape: Any, axes: Any) -> Tensor:
+    """The shape that a reduction with `keepdims` gives."""
+    sizes, axes = raw.Cast(input_shape, DstT=dtypes.int32), raw.Reshape(raw.Cast(axes, DstT=dtypes.int32), [-1, 1])
+    return raw.TensorScatterUpdate(sizes, raw.FloorMod(axes, raw.Size(sizes)), raw.Fill([raw.Size(axes)], 1))
+
+
 def _every_axis(x: Tensor) -> Tensor:
     rank = x.static_shape.rank
     with x.graph.as_default():

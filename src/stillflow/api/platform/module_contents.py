@@ -1,9 +1,13 @@
 """A module's public names, as `@@name` lines of docstrings list them."""
 
+import pkgutil
 import re
 import sys
 from collections.abc import Iterable
 from types import ModuleType
+from typing import Any
+
+_removed: dict[str, Any] = {}
 
 
 def make_all(module_name: str, doc_string_modules: Iterable[ModuleType] | None = None) -> list[str]:
@@ -20,4 +24,11 @@ def remove_undocumented(
     kept = {*make_all(module_name, doc_string_modules), *(allowed_exception_list or ())}
     contents = vars(sys.modules[module_name])
     for name in [name for name in contents if name not in kept and not name.startswith("_")]:
-        del contents[name]
+        _removed[f"{module_name}.{name}"] = contents.pop(name)
+
+
+def reveal_undocumented(symbol_name: str, target_module: ModuleType | None = None) -> None:
+    """Puts a name that was removed back into its module, or into another."""
+    home, _, name = symbol_name.rpartition(".")
+    value = _removed[symbol_name] if symbol_name in _removed else pkgutil.resolve_name(f"{home}:{name}")
+    setattr(target_module or sys.modules[home], name, value)

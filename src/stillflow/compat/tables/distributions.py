@@ -6,7 +6,7 @@ _CONTRIB = "contrib.distributions"
 _OPS = f"{_CONTRIB}.python.ops"
 _UTILITIES = f"python.ops.distributions.util {_OPS}.distribution_util"
 _BIJECTORS = f"{_CONTRIB}.bijectors {_CONTRIB}.bijector {_OPS}.bijectors"
-_OPERATORS = "linalg contrib.linalg python.ops.linalg.linalg"
+_OPERATORS = "linalg contrib.linalg"
 
 
 def _rows(module: str, public: str, internal: str, **names_by_module: str) -> list[Row]:

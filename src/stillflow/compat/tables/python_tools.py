@@ -12,6 +12,10 @@ ROWS = [
         isclass isfunction isgenerator ismethod isroutine""",
     ),
     Fallback("inspect", into="python.util.tf_inspect"),
-    Row("api.platform.module_contents", into="python.util.all_util", names="make_all remove_undocumented"),
+    Row(
+        "api.platform.module_contents",
+        into="python.util.all_util",
+        names="make_all remove_undocumented reveal_undocumented",
+    ),
     Fallback("tensorflow", into="python.ops.standard_ops"),
 ]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stillflow.graph.dtypes import INDEX, float32, float64, int32
+from stillflow.graph.shapes import normalize_axis
 from stillflow.ops import Array, DType, Namespace, Op, Shape, Spec, invalid, op
 from stillflow.ops.gather.indexing import size_from
 
@@ -37,6 +38,43 @@ class UniqueWithCounts(Unique):
 
     def kernel(self, xp: Namespace, x: Array) -> list[Array]:
         distinct, positions = super().kernel(xp, x)
+        return [distinct, positions, np.bincount(positions).astype(positions.dtype)]
+
+
+@op("x: T, axis: Taxis", "y: T, idx: out_idx", Taxis=INDEX, out_idx=INDEX, static="axis", on="numpy", fresh=True)
+class UniqueV2(Unique):
+    """Finds the distinct slices along an axis, which is given as a vector of one entry or none."""
+
+    def shape_rule(self, x: Spec, axis: Spec) -> list[Shape]:  # type: ignore[override]
+        return [Shape.unknown(x.shape.rank), Shape([None])]
+
+    def kernel(self, xp: Namespace, x: Array, axis: list[int]) -> list[Array]:  # type: ignore[override]
+        if np.shape(axis) not in ((0,), (1,)):
+            raise invalid("axis expects a 1D vector of at most one entry.")
+        if not axis:
+            return super().kernel(xp, x)
+        slices = np.moveaxis(x, normalize_axis(axis[0], x.ndim), 0)
+        first_seen: dict[tuple[object, ...], int] = {}
+        firsts = [first_seen.setdefault(tuple(np.ravel(each).tolist()), place) for place, each in enumerate(slices)]
+        kept, positions = super().kernel(xp, np.array(firsts, np.intp))
+        return [x.take(kept, axis[0]), positions]
+
+
+@op(
+    "x: T, axis: Taxis",
+    "y: T, idx: out_idx, count: out_idx",
+    Taxis=INDEX,
+    out_idx=INDEX,
+    static="axis",
+    on="numpy",
+    fresh=True,
+)
+class UniqueWithCountsV2(UniqueV2):
+    def shape_rule(self, x: Spec, axis: Spec) -> list[Shape]:  # type: ignore[override]
+        return [*super().shape_rule(x, axis), Shape([None])]
+
+    def kernel(self, xp: Namespace, x: Array, axis: list[int]) -> list[Array]:  # type: ignore[override]
+        distinct, positions = super().kernel(xp, x, axis)
         return [distinct, positions, np.bincount(positions).astype(positions.dtype)]
 
 
