@@ -21,13 +21,18 @@ from stillflow.graph.tensor_shape import TensorShape
 
 
 class Composite:
-    """What fetches, feeds, branches and loops need in order to treat several tensors as one value."""
+    """What fetches, feeds, branches and loops need in order to treat several tensors as one value.
+
+    A library's subclass says it through a `_type_spec` instead.
+    """
+
+    _type_spec: Any
 
     def components(self) -> list[Tensor]:
-        raise NotImplementedError
+        return list(self._type_spec._to_components(self))
 
     def with_components(self, tensors: Sequence[Tensor]) -> Self:
-        raise NotImplementedError
+        return self._type_spec._from_components(tensors)
 
     def component_shapes(self, invariant: Shape) -> list[Shape]:
         """The shapes that the components keep in a loop, given the shape invariant of the whole."""

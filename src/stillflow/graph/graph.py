@@ -161,6 +161,7 @@ class Graph:
         return len(self._nodes_by_name)
 
     _last_id = version
+    _c_graph = property(lambda self: self)  # Libraries hand this to `pywrap_tensorflow`.
 
     @property
     def finalized(self) -> bool:

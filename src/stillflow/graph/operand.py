@@ -47,3 +47,7 @@ class Operand:
 
     def __getitem__(self, index: Any) -> Tensor:
         return hooks.get_item(self, index)
+
+
+# Libraries copy these to their own classes that stand for tensors.
+OPERATORS = {name for name, member in vars(Operand).items() if callable(member)}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from stillflow.graph.dtypes import DType
 from stillflow.graph.errors import OperatorNotAllowedInGraphError
-from stillflow.graph.operand import Operand
+from stillflow.graph.operand import OPERATORS, Operand
 from stillflow.graph.releases import Change, tensors_are_true
 from stillflow.graph.shapes import UNKNOWN, Shape
 from stillflow.graph.stacks import session_for
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 class Tensor(Operand):
     """A symbolic value. `static_shape` is what our own code reads; `shape` is its public form."""
+
+    OVERLOADABLE_OPERATORS = OPERATORS
 
     def __init__(self, op: Operation, value_index: int, dtype: DType) -> None:
         self.op = op
@@ -68,6 +70,9 @@ class Tensor(Operand):
     def _shape_tuple(self) -> tuple[int | None, ...] | None:
         return self.static_shape.dims
 
+    def _as_tf_output(self) -> Tensor:
+        return self
+
     def _rank(self) -> int | None:
         return self.static_shape.rank
 
@@ -78,6 +83,8 @@ class Tensor(Operand):
             "Using a `tf.Tensor` as a Python `bool` is not allowed. Write `if t is not None:` to see whether "
             "a tensor is defined, and `tf.cond` to branch on its value."
         )
+
+    __nonzero__ = __bool__
 
     def __iter__(self) -> Iterator[Tensor]:
         if not Change.LONGER_ERROR_PHRASES:
@@ -102,3 +109,7 @@ class Tensor(Operand):
 
     def __repr__(self) -> str:
         return f"<tf.Tensor '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
+
+class EagerTensor(Tensor):
+    """Libraries test for this class. It has no instances."""

@@ -15,6 +15,7 @@ from stillflow.graph.operand import Operand
 from stillflow.graph.releases import Change
 from stillflow.graph.shapes import Shape
 from stillflow.graph.tensor import Tensor
+from stillflow.runtime.conversions import conversion_of
 
 
 class Feeds:
@@ -22,7 +23,7 @@ class Feeds:
 
     def __init__(self, graph: Graph, keys: Sequence[Any]) -> None:
         self._keys = keys
-        leaves = [leaf for key in keys for leaf in nest.flatten(key, expand_composites=True)]
+        leaves = [leaf for key in keys for leaf in _tensors_behind(key)]
         self._is_flat = len(leaves) == len(keys) and all(leaf is key for leaf, key in zip(leaves, keys))
         self.tensors = [_feedable(graph, leaf) for leaf in leaves]
         self._converters = [_converter(tensor) for tensor in self.tensors]
@@ -34,7 +35,16 @@ class Feeds:
         return [convert(value) for convert, value in zip(self._converters, values)]
 
 
+def _tensors_behind(key: Any) -> list[Any]:
+    if (conversion := conversion_of(key)) and conversion.fed_tensors:
+        return conversion.fed_tensors(key)
+    return nest.flatten(key, expand_composites=True)
+
+
 def _leaves(key: Any, value: Any) -> Iterator[Any]:
+    if (conversion := conversion_of(key)) and conversion.feed and conversion.fed_tensors:
+        yield from (part for _, part in conversion.feed(key, value))
+        return
     if isinstance(key, SparseTensor | IndexedSlices):
         parts = list(value)[: len(key.components())]
     elif nest.is_sequence(key):

@@ -15,6 +15,7 @@ from stillflow.graph.errors import InaccessibleTensorError, InvalidArgumentError
 from stillflow.graph.graph import Graph
 from stillflow.graph.operation import Operation
 from stillflow.graph.tensor import Tensor
+from stillflow.runtime.conversions import conversion_of
 from stillflow.runtime.source import DEAD
 
 Builder = Callable[[list[Any]], Any]
@@ -68,6 +69,10 @@ class Fetches:
             if isinstance(fetch, list):
                 return lambda results: [build(results) for build in items]
             return lambda results: nest.sequence_like(fetch, [build(results) for build in items])
+        if conversion := conversion_of(fetch):
+            contents, join = conversion.fetch(fetch)
+            build_contents = self._builder(list(contents))
+            return lambda results: join(build_contents(results))
         element = self._element(fetch)
         if isinstance(element, Operation):
             self.targets.append(element)

@@ -7,14 +7,17 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from stillflow.api.control_flow.ordering import with_dependencies
+from stillflow.api.control_flow.versions import EnableControlFlowV2
 from stillflow.api.old_calls import name_came_at
 from stillflow.graph import dtypes, nest
 from stillflow.graph.composites import Composite, IndexedSlices, SparseValue, convert_to_tensor_or_indexed_slices
 from stillflow.graph.conversion import constant_value, convert_to_tensor, is_tensor
 from stillflow.graph.regions import Branch
-from stillflow.graph.scopes import control_dependencies, name_scope
-from stillflow.ops import Operation, Tensor, raw
+from stillflow.graph.scopes import control_dependencies, get_default_graph, name_scope
+from stillflow.ops import Operation, Spec, Tensor, raw
 from stillflow.ops.sparse_gradients import as_slices
 
 Function = Callable[[], Any]
@@ -56,7 +59,7 @@ def cond(
 ) -> Any:
     """Builds both functions; a run executes the ops of one."""
     functions = _callable("true_fn", true_fn, fn1), _callable("false_fn", false_fn, fn2)
-    if isinstance(pred, bool):
+    if isinstance(pred, bool) and not EnableControlFlowV2(get_default_graph()):
         raise TypeError("pred must not be a Python bool")
     with name_scope(name, "cond", [pred]):
         pred = convert_to_tensor(pred, name="pred")
@@ -75,6 +78,11 @@ def cond(
             raise type(error)(f"Incompatible return values of true_fn and false_fn: {error}") from None
         merged = []
         for true_value, false_value in zip(nest.flatten(if_true), nest.flatten(if_false)):
+            if true_value is None or false_value is None:
+                if true_value is not false_value:
+                    raise ValueError("Outputs of true_fn and false_fn must be None in the same places.")
+                merged.append(None)
+                continue
             if true_value.dtype.base_dtype is not false_value.dtype.base_dtype:
                 raise ValueError(
                     "Outputs of true_fn and false_fn must have the same type: "
@@ -99,6 +107,8 @@ def _build_branch(function: Function, pred: Tensor, pivot: Tensor, side: bool, s
     branch = pivot.op.region = Branch(graph.scopes.region, pred, pivot, side)
 
     def result(value: Any) -> Any:
+        if value is None and EnableControlFlowV2(graph):
+            return None
         if isinstance(value, Operation):
             return with_dependencies([value], pivot)
         if isinstance(value, Composite):
@@ -107,11 +117,17 @@ def _build_branch(function: Function, pred: Tensor, pivot: Tensor, side: bool, s
 
     with graph.in_region(branch):
         returned = function()
-        if returned is None:
+        if returned is None and not EnableControlFlowV2(graph):
             raise ValueError(f"{'true_fn' if side else 'false_fn'} must have a return value.")
         if not strict and isinstance(returned, list | tuple) and len(returned) == 1:
             returned = returned[0]
         return nest.map_structure(result, returned)
+
+
+def folded(graph: Any, tensor: Tensor) -> np.ndarray | None:
+    """A small tensor's value if it follows from constants, through more ops than `constant_value` looks."""
+    value = Spec(tensor).value
+    return None if value is None else np.array(value, tensor.dtype.numpy)
 
 
 def smart_constant_value(pred: Any) -> bool | None:
@@ -141,7 +157,19 @@ def case(
     name: str | None = "case",
 ) -> Any:
     """Runs the function of the first predicate that is true."""
-    predicates, functions = _case_pairs(pred_fn_pairs)
+    return case_by(cond, pred_fn_pairs, default, exclusive, name, strict=strict)
+
+
+def case_by(
+    cond_fn: Callable[..., Any],
+    pred_fn_pairs: Any,
+    default: Function | None,
+    exclusive: bool,
+    name: str | None,
+    allow_python_preds: bool = False,
+    **cond_kwargs: Any,
+) -> Any:
+    predicates, functions = _case_pairs(pred_fn_pairs, allow_python_preds)
     if default is not None and not callable(default):
         raise TypeError("default must be callable.")
     with name_scope(name, "case", predicates):
@@ -156,12 +184,12 @@ def case(
             default = functions.pop()
         chosen = default
         for predicate, function in reversed(list(zip(predicates, functions))):
-            chosen = functools.partial(cond, predicate, function, chosen, strict)
+            chosen = functools.partial(cond_fn, predicate, function, chosen, **cond_kwargs)
         with control_dependencies(checks):
             return chosen()
 
 
-def _case_pairs(pairs: Any) -> tuple[list[Tensor], list[Function]]:
+def _case_pairs(pairs: Any, allow_python_preds: bool) -> tuple[list[Tensor], list[Function]]:
     if not isinstance(pairs, list | tuple | dict):
         raise TypeError("fns must be a list, tuple, or dict")
     if isinstance(pairs, dict):
@@ -170,7 +198,8 @@ def _case_pairs(pairs: Any) -> tuple[list[Tensor], list[Function]]:
     for pair in pairs:
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise TypeError("Each entry in pred_fn_pairs must be a 2-tuple")
-        if getattr(pair[0], "dtype", None) not in (dtypes.bool, dtypes.bool._as_ref):
+        is_python = allow_python_preds and isinstance(pair[0], bool | np.bool_)
+        if not is_python and getattr(pair[0], "dtype", None) not in (dtypes.bool, dtypes.bool._as_ref):
             raise TypeError(f"pred must be Tensor of type bool: {pair[0]!r}")
         predicates.append(convert_to_tensor(pair[0]))
         functions.append(_callable("fn", pair[1], None))

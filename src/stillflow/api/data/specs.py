@@ -22,6 +22,10 @@ class TypeSpec:
     flat_dtype: DType = dtypes.variant
     flat_shape: Shape = SCALAR
 
+    @staticmethod
+    def from_value(value: Any) -> TypeSpec:
+        return spec_of(value)
+
     def packed(self, value: Any) -> Tensor:
         raise NotImplementedError
 

@@ -74,6 +74,14 @@ def descends_from_input(x: Any) -> bool:
     return False
 
 
+_stand_ins: list[type] = []
+
+
+def register_symbolic_tensor_type(cls: type) -> None:
+    """Lets objects that convert to tensors, such as distributions, be the outputs of a functional model's layers."""
+    _stand_ins.append(cls)
+
+
 def stamp(node: Node) -> None:
     """Marks the outputs of a layer's newest call as its own."""
     layer = node.outbound_layer
@@ -84,6 +92,8 @@ def stamp(node: Node) -> None:
             lineage.has_inputs = True
             if output.op in lineage.unrelated:
                 lineage.unrelated.clear()
+        elif isinstance(output, tuple(_stand_ins)):
+            output._keras_history = History(layer, len(layer._calls) - 1, index)  # type: ignore[attr-defined]
 
 
 def distinct_outputs(outputs: Any, inputs: Any) -> Any:

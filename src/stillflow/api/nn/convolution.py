@@ -7,6 +7,7 @@ from stillflow.api.nn.layouts import Line, format_for, per_axis, per_spatial_axi
 from stillflow.api.old_calls import name_came_at
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
+from stillflow.graph.tensor_shape import TensorShape
 from stillflow.ops import Tensor, raw
 
 
@@ -103,6 +104,26 @@ def convolution(
             raise ValueError("strides > 1 not supported in conjunction with dilation_rate > 1")
         convolve: Any = (conv1d, conv2d, conv3d)[rank - 1]
         return convolve(input, filter, strides, padding, data_format=layout, dilations=dilations, name=scope)
+
+
+class Convolution:
+    """`convolution`, with its settings given beforehand."""
+
+    def __init__(
+        self,
+        input_shape: Any,
+        filter_shape: Any,
+        padding: Any,
+        strides: Any = None,
+        dilation_rate: Any = None,
+        name: str | None = None,
+        data_format: str | None = None,
+    ) -> None:
+        TensorShape(input_shape).assert_same_rank(filter_shape)
+        self._settings = padding, strides, dilation_rate, name, data_format
+
+    def __call__(self, inp: Any, filter: Any) -> Tensor:
+        return convolution(inp, filter, *self._settings)
 
 
 def atrous_conv2d(value: Any, filters: Any, rate: Any, padding: Any, name: str | None = None) -> Tensor:

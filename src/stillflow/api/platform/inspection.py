@@ -15,11 +15,21 @@ def getfullargspec(obj: Any) -> inspect.FullArgSpec:
     layers, target = unwrap(obj)
     declared = next((layer.decorator_argspec for layer in layers if layer.decorator_argspec is not None), None)
     if declared is None:
-        return inspect.getfullargspec(target)
+        return _as_tensorflows(target) if _is_ours(target) else inspect.getfullargspec(target)
     if len(declared) == len(ArgSpec._fields):
         args, varargs, varkw, defaults = declared
         return inspect.FullArgSpec(args, varargs, varkw, defaults, [], None, {})
     return inspect.FullArgSpec(*declared)
+
+
+def _is_ours(target: Any) -> bool:
+    return inspect.isfunction(target) and target.__module__.startswith("stillflow.")
+
+
+def _as_tensorflows(function: Any) -> inspect.FullArgSpec:
+    """Libraries compare these with their own. TensorFlow's have no annotations, and no keywords of older releases."""
+    spec = inspect.getfullargspec(inspect.unwrap(function, stop=lambda each: hasattr(each, "__signature__")))
+    return spec._replace(kwonlyargs=[], kwonlydefaults=None, annotations={})
 
 
 def getargspec(obj: Any) -> ArgSpec:

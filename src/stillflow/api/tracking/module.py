@@ -20,6 +20,8 @@ def snake_case(class_name: str) -> str:
 class Module(AutoTrackable):
     """A named holder of variables and other modules."""
 
+    _TF_MODULE_IGNORED_PROPERTIES: frozenset[str] = frozenset()  # attributes in which no variable is looked for
+
     def __init__(self, name: str | None = None) -> None:
         if name is not None and not re.fullmatch(r"[a-zA-Z_]\w*", name, re.ASCII):
             raise ValueError(f"{name!r} is not a valid module name. It must be a valid Python identifier.")
@@ -61,7 +63,7 @@ class Module(AutoTrackable):
             prefix, module, ancestors = stack.pop()
             attributes, below = module._tracked_attributes(), []
             attributes["_tracked_by_name"] = list(vars(module).get("_tracked_by_name", {}).values())
-            for name in sorted(attributes, key=attribute_traversal_key):
+            for name in sorted(attributes.keys() - module._TF_MODULE_IGNORED_PROPERTIES, key=attribute_traversal_key):
                 for path, leaf in flatten_with_tuple_paths(attributes[name]):
                     if id(leaf) in seen and not with_path:
                         continue

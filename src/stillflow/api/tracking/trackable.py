@@ -49,12 +49,22 @@ class AutoTrackable(Trackable):
 
     @property
     def _checkpoint_dependencies(self) -> list[TrackableReference]:
-        attributes = {name: value for name, value in self._tracked_attributes().items() if is_trackable(value)}
+        unsaved = vars(self).get("_unsaved", ())
+        attributes = {
+            name: value
+            for name, value in self._tracked_attributes().items()
+            if is_trackable(value) and id(value) not in unsaved
+        }
         return _references((dict(super()._checkpoint_dependencies) | attributes).items())
 
+    def _no_dependency(self, value: Any) -> Any:
+        """Keeps the value out of checkpoints when it becomes an attribute."""
+        vars(self)["_unsaved"] = vars(self).get("_unsaved", {}) | {id(value): value}
+        return value
+
     def _tracked_attributes(self) -> dict[str, Any]:
-        skipped = self._untracked_attributes
-        return {name: value for name, value in vars(self).items() if name not in skipped and name != "_tracked_by_name"}
+        skipped = self._untracked_attributes | {"_tracked_by_name", "_unsaved"}
+        return {name: value for name, value in vars(self).items() if name not in skipped}
 
 
 def is_trackable(value: Any) -> bool:

@@ -32,6 +32,6 @@ ROWS = [
         "api.platform.modes",
         into="tf",
         names="""enable_v2_behavior disable_v2_behavior=keep_v1_behavior disable_v2_tensorshape=keep_v1_behavior
-        disable_control_flow_v2=keep_v1_behavior disable_tensor_equality=keep_v1_behavior""",
+        disable_tensor_equality=keep_v1_behavior""",
     ),
 ]

@@ -1,0 +1,31 @@
+"""The switch to version 2 of control flow. The results are the same, but `cond` accepts more."""
+
+from typing import Any
+
+ENABLE_CONTROL_FLOW_V2 = False  # Libraries also set this themselves.
+
+
+def enable_control_flow_v2() -> None:
+    global ENABLE_CONTROL_FLOW_V2
+    ENABLE_CONTROL_FLOW_V2 = True
+
+
+def disable_control_flow_v2() -> None:
+    global ENABLE_CONTROL_FLOW_V2
+    ENABLE_CONTROL_FLOW_V2 = False
+
+
+def control_flow_v2_enabled() -> bool:
+    return ENABLE_CONTROL_FLOW_V2
+
+
+def EnableControlFlowV2(graph: Any) -> bool:
+    return ENABLE_CONTROL_FLOW_V2 or graph.building_function
+
+
+def GraphOrParentsInXlaContext(graph: Any) -> bool:
+    return False
+
+
+def IsInXLAContext(op: Any) -> bool:
+    return False
