@@ -28,9 +28,11 @@ def compression_of(start: bytes) -> str:
     return "ZLIB" if is_zlib else ""
 
 
-def read_chunks(path: PathLike, compression: str = "") -> Iterator[bytes]:
+def read_chunks(path: PathLike, compression: str = "", offset: int = 0) -> Iterator[bytes]:
     """The contents, at most `CHUNK_SIZE` bytes at a time. A stream that is cut short just ends."""
     with file_errors(path), open(path, "rb", buffering=0) as file:
+        if offset:  # A pipe cannot seek.
+            file.seek(offset)
         if not compression:
             while chunk := file.read(CHUNK_SIZE):
                 yield chunk

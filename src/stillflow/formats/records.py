@@ -71,14 +71,15 @@ class RecordWriter:
         self.close()
 
 
-def read_records(path: PathLike, compression: str = "") -> Iterator[bytes]:
+def read_records(path: PathLike, compression: str = "", offset: int = 0) -> Iterator[bytes]:
     """Gives every record before a cut or a damaged byte, and then raises DataLossError.
 
-    `compression` is "", "GZIP" or "ZLIB". The file is opened when the first record is asked for.
+    `compression` is "", "GZIP" or "ZLIB", and `offset` is for plain files. The file is opened when the first
+    record is asked for.
     """
     crc, stored_checksum = google_crc32c.value, _CHECKSUM.unpack_from
-    with closing(read_chunks(path, compression)) as chunks:  # type: ignore[type-var]
-        data, offset, needed = b"", 0, _HEADER_SIZE
+    with closing(read_chunks(path, compression, offset)) as chunks:  # type: ignore[type-var]
+        data, needed = b"", _HEADER_SIZE
         while len(data := _filled(data, needed, chunks)) >= needed:
             start, size = 0, len(data)
             while (body := start + _HEADER_SIZE) <= size:

@@ -140,6 +140,11 @@ class Graph:
                 sources.update(block.ops)
             block.made_inside.add(op)
 
+    def _apply_device_functions(self, op: Any) -> None:
+        """Keras learns the device of the scope by passing a stand-in for an op, and expects a `DeviceSpec`."""
+        for choose in reversed(self._device_function_stack):
+            op._set_device(DeviceSpec.from_string(device_string(choose(op))))
+
     def _apply_devices(self, op: Operation) -> None:
         for choose in reversed(self._device_function_stack):
             op._set_device(choose(op))

@@ -75,7 +75,9 @@ class Dimension:
             raise TypeError("An unknown Dimension has no integer value: __int__ returned non-int (type NoneType)")
         return self._value
 
-    __int__ = __index__
+    def __int__(self) -> Any:
+        """Keras 1 calls this itself, and gets None for an unknown size. `int()` refuses that."""
+        return self._value
 
     def __repr__(self) -> str:
         return f"Dimension({self._value})"

@@ -13,9 +13,19 @@ from stillflow.graph.graph import Graph
 from stillflow.graph.literals import to_strings
 from stillflow.graph.operand import Operand
 from stillflow.graph.releases import Change
-from stillflow.graph.shapes import Shape
+from stillflow.graph.shapes import UNKNOWN, Shape
 from stillflow.graph.tensor import Tensor
 from stillflow.runtime.conversions import conversion_of
+
+
+class AnyShape:
+    """A key of a feed dict whose value need not fit the static shape. Keras programs feed such dummy targets."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._tensor = tensor
+
+    def _as_graph_element(self) -> Tensor:
+        return self._tensor
 
 
 class Feeds:
@@ -26,7 +36,7 @@ class Feeds:
         leaves = [leaf for key in keys for leaf in _tensors_behind(key)]
         self._is_flat = len(leaves) == len(keys) and all(leaf is key for leaf, key in zip(leaves, keys))
         self.tensors = [_feedable(graph, leaf) for leaf in leaves]
-        self._converters = [_converter(tensor) for tensor in self.tensors]
+        self._converters = [_converter(each, isinstance(key, AnyShape)) for each, key in zip(self.tensors, leaves)]
 
     def arrays(self, values: Any) -> list[np.ndarray]:
         """Takes a value for each key."""
@@ -69,8 +79,8 @@ def _feedable(graph: Graph, key: Any) -> Tensor:
     return tensor
 
 
-def _converter(tensor: Tensor) -> Callable[[Any], np.ndarray]:
-    dtype, shape = tensor.dtype.numpy, tensor.static_shape
+def _converter(tensor: Tensor, takes_any_shape: bool) -> Callable[[Any], np.ndarray]:
+    dtype, shape = tensor.dtype.numpy, UNKNOWN if takes_any_shape else tensor.static_shape
     is_text = tensor.dtype.base_dtype is dtypes.string
     last_fitting: tuple[int, ...] | None = None
 

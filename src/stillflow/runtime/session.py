@@ -22,6 +22,7 @@ from stillflow.graph.scopes import get_default_graph
 from stillflow.graph.stacks import defaults, pushed
 from stillflow.graph.tensor import Tensor
 from stillflow.runtime import devices, profiling, settings, step_stats
+from stillflow.runtime.callables import OptionsCallable
 from stillflow.runtime.feeds import Feeds
 from stillflow.runtime.fetches import Fetches, cache_key
 from stillflow.runtime.gpu.choice import CpuOrGpu
@@ -118,6 +119,9 @@ class Session:
             return self._execute(self._prepare(fetches, keys), values, options, run_metadata)
 
         return call
+
+    def _make_callable_from_options(self, callable_options: Any) -> OptionsCallable:
+        return OptionsCallable(self, callable_options)
 
     def run_until(self, should_stop: Callable[[], bool], fetches: Any) -> None:
         """Runs the fetches again and again for their effect, as a queue runner does, with little cost between runs."""

@@ -20,6 +20,7 @@ from stillflow.formats import debug_dumps, messages
 from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.graph import Graph
 from stillflow.graph.stacks import defaults, pushed
+from stillflow.runtime.callables import OptionsCallable
 from stillflow.runtime.debugging.numerics import check_numerics
 from stillflow.runtime.debugging.probes import observed
 from stillflow.runtime.session import Session
@@ -77,6 +78,9 @@ class _Wrapper:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._sess, name)
+
+    def _make_callable_from_options(self, callable_options: Any) -> OptionsCallable:
+        return OptionsCallable(self, callable_options)
 
     def as_default(self) -> AbstractContextManager[Self]:
         return pushed(defaults.sessions, self)

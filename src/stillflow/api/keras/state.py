@@ -29,6 +29,7 @@ class _Shared:
 
 
 _open_calls = _OpenCalls()
+_initializes_weights = True
 
 
 def _shared() -> _Shared:
@@ -85,6 +86,12 @@ def set_session(session: Any) -> None:
     state_of(session.graph, "keras", _Shared).session = session
 
 
+def manual_variable_initialization(value: bool) -> None:
+    """True leaves it to the program to run the initializers of new weights."""
+    global _initializes_weights
+    _initializes_weights = not value
+
+
 def get_session(op_input_list: Sequence[Any] = ()) -> Any:
     """The default session or Keras's own, in which any new weight that has no value yet is initialized."""
     session = get_default_session()
@@ -93,7 +100,7 @@ def get_session(op_input_list: Sequence[Any] = ()) -> Any:
         shared = _shared()
         if session is None:
             session = shared.session = shared.session or Session()
-        if weights := shared.unchecked_weights:
+        if _initializes_weights and (weights := shared.unchecked_weights):
             ready = session.run([is_variable_initialized(weight) for weight in weights])
             session.run([weight.initializer for weight, has_value in zip(weights, ready) if not has_value])
             weights.clear()

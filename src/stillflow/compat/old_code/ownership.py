@@ -1,6 +1,7 @@
 """Decides which files are old code."""
 
 import functools
+import glob
 import os
 import re
 import sys
@@ -42,6 +43,8 @@ def python_of(path: str) -> int | None:
     package = top.removesuffix(".py")
     if package in chosen.also or package in COMPANIONS:
         return 3
+    if package == "tensorboard" and _has_tensorboard_1(site):
+        return 3
     if site == _STANDARD_LIBRARY or package in MAINTAINED:
         return None
     return 3 if _written_for_tensorflow_1(os.path.join(site, top)) else None
@@ -75,6 +78,11 @@ def _is_install_target(folder: str) -> bool:
         return any(name.endswith(".dist-info") for name in os.listdir(folder))
     except OSError:
         return False
+
+
+@functools.cache
+def _has_tensorboard_1(site: str) -> bool:
+    return bool(glob.glob("tensorboard-1.*-info", root_dir=site))
 
 
 @functools.cache

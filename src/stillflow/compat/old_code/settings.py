@@ -26,6 +26,9 @@ def pass_on(settings: Settings) -> None:
     global current
     current = settings
     os.environ[VARIABLE] = json.dumps(settings)
+    # To explain failed asserts, pytest would compile test files itself, and so take them from our loader.
+    if "--assert" not in (options := os.environ.get("PYTEST_ADDOPTS", "")):
+        os.environ["PYTEST_ADDOPTS"] = f"--assert=plain {options}"
 
 
 def inherit() -> bool:

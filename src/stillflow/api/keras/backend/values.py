@@ -25,6 +25,7 @@ from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.scopes import control_dependencies, get_default_graph, graph_of
 from stillflow.graph.tensor_shape import to_shape
 from stillflow.ops import Tensor
+from stillflow.runtime.feeds import AnyShape
 
 
 def variable(value: Any, dtype: Any = None, name: str | None = None, constraint: Any = None) -> Any:
@@ -168,6 +169,7 @@ class Function:
         self._structure = outputs
         self.feed_dict, self.fetches = kwargs.pop("feed_dict", None) or {}, kwargs.pop("fetches", None) or []
         self._run_options = kwargs
+        self._keys = {x: AnyShape(x) for x in self.inputs if isinstance(x, Tensor)}
         with graph_of([*self.inputs, *self.outputs]).as_default(), control_dependencies(self.outputs[:1]):
             self.updates_op = group(*(assign(*each) if isinstance(each, tuple) else each for each in updates or ()))
 
@@ -183,5 +185,6 @@ class Function:
         if symbolic := {x: value for x, value in feeds.items() if isinstance(value, Tensor | Variable)}:
             feeds |= zip(symbolic, session.run(list(symbolic.values())))
         fetches = [*self.outputs, self.updates_op, *nest.flatten(self.fetches)]
-        results = session.run(fetches, feeds | self.feed_dict, **self._run_options)
+        feeds = {self._keys.get(x, x): value for x, value in (feeds | self.feed_dict).items()}
+        results = session.run(fetches, feeds, **self._run_options)
         return nest.pack_sequence_as(self._structure, results[: len(self.outputs)])
