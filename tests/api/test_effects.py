@@ -138,3 +138,35 @@ def test_checks_of_python_values():
         with pytest.raises(TypeError, match="iterable"):
             tf.assert_proper_iterable(value)
     assert [tf.is_numeric_tensor(value) for value in (whole, tf.constant("a"), 1)] == [True, False, False]
+
+
+def test_a_session_handle_carries_a_value_between_runs():
+    x, session = tf.placeholder(tf.float32), tf.Session()
+    fed = np.float32([1, 2])
+    handle = session.run(tf.get_session_handle(x), {x: fed})
+    fed[:] = 0
+    holder, kept = tf.get_session_tensor(handle.handle, tf.float32)
+    doubled = tf.get_session_handle(kept * 2)
+    for _ in range(3):
+        handle = session.run(doubled, {holder: handle.handle})
+    assert handle.eval().tolist() == [8, 16]
+    assert session.run(x + 1, {x: handle}).tolist() == [9, 17]
+    holder, mistyped = tf.get_session_tensor(handle.handle, tf.int32)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="float32, not of a int32"):
+        session.run(mistyped, {holder: handle.handle})
+
+
+def test_a_session_tensor_lives_until_its_handle_is_dropped_or_deleted():
+    session, keep = tf.Session(), tf.get_session_handle(tf.constant("text"))
+    dropped, raw = str(session.run(keep)), str(session.run(keep).get_raw_handle())
+    deleted = session.run(keep)
+    deleted.delete()
+    holder, kept = tf.get_session_tensor(raw, tf.string)
+    assert session.run(kept, {holder: raw}) == b"text"
+    target, deletion = tf.delete_session_tensor(raw)
+    session.run(deletion, {target: raw})
+    for name in dropped, raw, deleted.handle:
+        with pytest.raises(tf.errors.InvalidArgumentError, match="not in the session store"):
+            session.run(kept, {holder: name})
+    with pytest.raises(TypeError, match="deleted"):
+        deleted.eval()

@@ -209,3 +209,14 @@ def test_each_debiased_update_has_its_own_count():
 def test_variables_to_restore_before_any_average_exists():
     w, count = tf.Variable(1.0, name="w"), tf.Variable(0, False, name="count")
     assert tf.train.ExponentialMovingAverage(0.9, name="mean").variables_to_restore() == {"w/mean": w, "count": count}
+
+
+@pytest.mark.parametrize(("version", "l1", "dense"), [("0.12", 0.1, 0.525), ("0.12", 0, -0.55), ("1.1", 0.1, -0.525)])
+def test_old_proximal_steps_lose_the_sign_under_l1(release, version, l1, dense):
+    release(version)
+    whole, by_rows = tf.Variable([-1.0]), tf.Variable([-1.0])
+    gradients = [(tf.constant([0.2]), whole), (tf.IndexedSlices(tf.constant([0.2]), tf.constant([0])), by_rows)]
+    step, session = tf.train.ProximalGradientDescentOptimizer(0.5, l1, 2.0).apply_gradients(gradients), tf.Session()
+    session.run(tf.global_variables_initializer())
+    session.run(step)
+    np.testing.assert_allclose(session.run([whole, by_rows]), [[dense], [-abs(dense)]], rtol=1e-6)

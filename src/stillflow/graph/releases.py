@@ -92,6 +92,7 @@ class Change(enum.Enum):
     RECURRENT_DROPOUT = (1, 1), "DropoutWrapper takes state_keep_prob where seed was, and varies its seed by use"
     REUSE_CANNOT_BE_UNDONE = (1, 1), "reuse=False no longer switches reuse off in a scope that is entered again"
     STATIC_DISTRIBUTION_SHAPES = (1, 1), "a distribution's batch_shape is no method, and a vector's variance no matrix"
+    PROXIMAL_L1_KEEPS_SIGNS = (1, 1), "the proximal optimizers keep each weight's sign under an L1 penalty"
     SEQUENCE_LOSS_KEYWORDS = (1, 2), "a softmax_loss_function is called with keywords"
     DECODING_GIVES_LENGTHS = (1, 2), "dynamic_decode returns the lengths beside the outputs and the state"
     MECHANISMS_GIVE_ALIGNMENTS = (1, 2), "attention mechanisms give masked alignments, not scores, and have no biases"
@@ -161,6 +162,7 @@ _SILENT = {
     Change.SEQUENCE_LOSS_LABELS_FIRST,
     Change.MECHANISMS_GIVE_ALIGNMENTS,
     Change.SHUFFLED_MNIST,
+    Change.PROXIMAL_L1_KEEPS_SIGNS,
     Change.STATIC_DISTRIBUTION_SHAPES,
     Change.SHUFFLED_FILE_LISTS,
     Change.DROPOUT_SPARES_LSTM_MEMORY,

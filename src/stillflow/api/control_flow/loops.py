@@ -101,12 +101,13 @@ def _invariants(loop_vars: Any, firsts: list[Any], given: Any) -> list[Shape]:
             invariants += [part.static_shape for part in nest.flatten(value, expand_composites=True)]
         elif isinstance(value, Composite):
             invariants += value.component_shapes(to_shape(shape))
-        elif value.static_shape.is_compatible_with(to_shape(shape)):
-            invariants.append(to_shape(shape))
         else:
+            invariants.append(to_shape(shape))
+    for first, invariant in zip(nest.flatten(firsts, expand_composites=True), invariants):
+        if not first.static_shape.is_compatible_with(invariant):
             raise ValueError(
-                f"The shape invariant specified for {value.name} is not compatible with the initial shape of the "
-                f"loop variable. It enters the loop with shape {value.shape}, but the invariant is {shape}."
+                f"The shape invariant specified for {first.name} is not compatible with the initial shape of the "
+                f"loop variable. It enters the loop with shape {first.static_shape}, but the invariant is {invariant}."
             )
     return invariants
 

@@ -148,11 +148,12 @@ class _Walk:
         graph = self._graph
         with graph.name_scope(f"{op.name}_grad"), graph.differentiating(op, self._scope):
             incoming = [_total(terms, output) for output in op.outputs]
+            function = gradient_function(op, op.attrs.get("_gradient_op_type", op.type))
             if self._colocate:
                 with graph.colocate_with(op):
-                    outgoing = _gradient_function(op)(op, *incoming)
+                    outgoing = function(op, *incoming)
             else:
-                outgoing = _gradient_function(op)(op, *incoming)
+                outgoing = function(op, *incoming)
             for tensor, gradient in zip(op.inputs, as_list(outgoing)):
                 if gradient is not None and tensor in self._after_xs:
                     terms[tensor].append(_checked(gradient, tensor, op))
@@ -181,8 +182,8 @@ class _Walk:
                     terms[tensor] += backward.sum_over_turns(tensor, of_one_turn)
 
 
-def _gradient_function(op: Operation) -> Callable[..., Any]:
-    name = op.attrs.get("_gradient_op_type", op.type)
+def gradient_function(op: Operation, name: str) -> Callable[..., Any]:
+    """What differentiates `op` as if it were of the type, or had the override, of this name."""
     if name in registry.registered_gradients:
         return _as_registered(registry.registered_gradients[name])
     rule = op.rule

@@ -63,7 +63,8 @@ def _true_and_sampled_logits(
     true_logits = raw.Sum(true_rows * raw.ExpandDims(inputs, 1), 2) + offsets(true, true_counts, [-1, num_true])
     products = raw.MatMul(inputs, rows(weights, sampled), transpose_b=True)
     sampled_logits = products + offsets(sampled, sampled_counts, [-1])
-    true_logits.set_shape([labels.static_shape[0], num_true])
+    # A single row of labels serves the whole batch.
+    true_logits.set_shape([(inputs if labels.static_shape[0] == 1 else labels).static_shape[0], num_true])
     sampled_logits.set_shape([None, sampled.static_shape.size])
     if remove_accidental_hits:
         hit_rows, hit_columns, least = compute_accidental_hits(labels, sampled, num_true)

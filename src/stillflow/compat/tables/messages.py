@@ -38,7 +38,7 @@ _NAMES = {
     ALREADY_EXISTS PERMISSION_DENIED RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE UNIMPLEMENTED INTERNAL
     UNAVAILABLE DATA_LOSS UNAUTHENTICATED""",
     "core.protobuf.cluster_pb2": "ClusterDef JobDef",
-    "core.protobuf.config_pb2": f"{_CONFIG} RPCOptions SessionMetadata ThreadPoolOptionProto",
+    "core.protobuf.config_pb2": f"{_CONFIG} RPCOptions SessionMetadata ThreadPoolOptionProto DebugTensorWatch",
     "core.protobuf.control_flow_pb2": "CondContextDef ControlFlowContextDef ValuesDef WhileContextDef",
     "core.protobuf.debug_pb2": "DebugOptions DebugTensorWatch",
     "core.protobuf.meta_graph_pb2": "AssetFileDef CollectionDef MetaGraphDef SignatureDef TensorInfo",

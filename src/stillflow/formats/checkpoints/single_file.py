@@ -96,7 +96,10 @@ def write_single_file(path: atomic.PathLike, tensors: Iterable[Saved]) -> None:
         if key in table or (tensor.shape, tensor.type) != (described["shape"], described["type"]):
             raise invalid(f"{name!r} is saved twice, or in slices that do not agree")
         if array.nbytes > _LARGEST_MESSAGE:
-            raise invalid(f"{name!r} is too large for a V1 checkpoint. Use write_version=tf.train.SaverDef.V2.")
+            raise invalid(
+                f"Tensor slice is too large to serialize: {name!r} does not fit a V1 checkpoint. "
+                "Use write_version=tf.train.SaverDef.V2."
+            )
         tensor.slice.append(part.to_proto())
         message = messages.SavedTensorSlices(data={"name": name, "slice": part.to_proto(), "data": {}})
         list_values(message.data.data, array)

@@ -68,7 +68,8 @@ class PyFunc(Op):
             found = dtypes.as_dtype(array.dtype)
         except (TypeError, ValueError) as error:
             kind = errors.InternalError if isinstance(error, TypeError) else errors.InvalidArgumentError
-            raise kind.of(f"Unsupported object type in value {index} returned by {self.token}: {error}") from None
+            what = "numpy data type" if isinstance(value, np.ndarray) and value.dtype != object else "object type"
+            raise kind.of(f"Unsupported {what} in value {index} returned by {self.token}: {error}") from None
         if found is not self.Tout[index]:
             got, wanted = map(dtypes.name_in_errors, (found, self.Tout[index]))
             raise invalid(f"{index}-th value returned by {self.token} is {got}, but expects {wanted}")

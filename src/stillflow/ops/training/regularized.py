@@ -1,5 +1,6 @@
 """Updates with L1 and L2 penalties of their own, which can make weights exactly zero."""
 
+from stillflow.graph.releases import Change
 from stillflow.ops import Array, Namespace, invalid
 from stillflow.ops.training.forms import Update, update
 
@@ -9,8 +10,13 @@ def _shrink(xp: Namespace, x: Array, amount: Array) -> Array:
     return xp.sign(x) * xp.maximum(xp.abs(x) - amount, 0)
 
 
-def _proximal_step(xp: Namespace, var: Array, rate: Array, l1: Array, l2: Array, grad: Array) -> None:
-    var[...] = _shrink(xp, var - grad * rate, rate * xp.maximum(l1, 0)) / (1 + rate * l2)
+class _Proximal(Update):
+    def descend(self, xp: Namespace, var: Array, rate: Array, l1: Array, l2: Array, grad: Array) -> None:
+        moved = _shrink(xp, var - grad * rate, rate * xp.maximum(l1, 0)) / (1 + rate * l2)
+        is_spared = var.ndim == 1 and "Sparse" in self.signature.type  # by the fault of old releases
+        if not is_spared and not Change.PROXIMAL_L1_KEEPS_SIGNS:
+            moved = xp.where(l1 > 0, xp.abs(moved), moved)
+        var[...] = moved
 
 
 def _check_rate_and_penalties(lr: Array, **penalties: Array) -> None:
@@ -22,17 +28,17 @@ def _check_rate_and_penalties(lr: Array, **penalties: Array) -> None:
 
 
 @update("var", "alpha l1 l2 delta")
-class ProximalGradientDescent(Update):
+class ProximalGradientDescent(_Proximal):
     def step(self, xp: Namespace, var: Array, alpha: Array, l1: Array, l2: Array, delta: Array) -> None:
-        _proximal_step(xp, var, alpha, l1, l2, delta)
+        self.descend(xp, var, alpha, l1, l2, delta)
 
 
 @update("var accum", "lr l1 l2 grad")
-class ProximalAdagrad(Update):
+class ProximalAdagrad(_Proximal):
     def step(self, xp: Namespace, var: Array, accum: Array, lr: Array, l1: Array, l2: Array, grad: Array) -> None:
         _check_rate_and_penalties(lr, l1=l1, l2=l2)
         accum += grad * grad
-        _proximal_step(xp, var, lr / xp.sqrt(accum), l1, l2, grad)
+        self.descend(xp, var, lr / xp.sqrt(accum), l1, l2, grad)
 
 
 @update("var gradient_accumulator gradient_squared_accumulator", "grad lr l1 l2 global_step")

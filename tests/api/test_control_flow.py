@@ -1,0 +1,55 @@
+"""Hand-written control flow, and what `tf.gradients` offers to libraries."""
+
+import pytest
+import tensorflow as tf
+from tensorflow.python.framework import ops
+from tensorflow.python.ops import control_flow_ops, gen_data_flow_ops, math_grad, nn_grad
+
+
+def run(fetches, feeds=None):
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        return session.run(fetches, feeds)
+
+
+def test_a_variable_is_assigned_through_a_switch():
+    variable = tf.Variable(1)
+    _, if_true = control_flow_ops.ref_switch(control_flow_ops._Identity(variable), True)
+    with tf.control_dependencies([tf.assign(if_true, 5)]):
+        assert run(variable.read_value()) == 5
+
+
+def test_an_old_stack_gives_the_last_push_first():
+    stack = gen_data_flow_ops._stack(tf.int32)
+    pushed = gen_data_flow_ops._stack_push(stack, gen_data_flow_ops._stack_push(stack, 1) + 1)
+    with tf.control_dependencies([pushed]):
+        popped = gen_data_flow_ops._stack_pop(stack, tf.int32)
+    with tf.control_dependencies([popped]):
+        closed = gen_data_flow_ops._stack_close(stack)
+    assert run([popped, closed]) == [2, None]
+
+
+def test_a_sparse_loop_variable_must_fit_its_invariant():
+    rows = tf.IndexedSlices(tf.ones([2, 2]), tf.constant([0, 3]), tf.constant([9, 2]))
+    with pytest.raises(ValueError, match="not compatible with the initial shape"):
+        tf.while_loop(lambda x: False, lambda x: x, [rows], [tf.TensorShape([None, 5])])
+
+
+def test_the_gradient_of_one_op_can_be_called():
+    x, dy = tf.constant([-1.0, 2]), tf.constant([5.0, 7])
+    product = x * 3
+    assert run(nn_grad._ReluGrad(tf.nn.relu(x).op, dy)).tolist() == [0, 7]
+    assert [each.tolist() for each in run(math_grad._MulGrad(product.op, dy))] == [[15, 21], 9]
+    assert run(ops.get_gradient_function(product.op)(product.op, dy)[0]).tolist() == [15, 21]
+    assert ops.get_gradient_function(tf.stop_gradient(x).op) is None
+    assert not hasattr(nn_grad, "_NoSuchOpGrad")
+
+
+def test_one_row_of_labels_serves_a_whole_batch_of_a_sampled_loss():
+    weights, inputs = tf.reshape(tf.range(10.0), [5, 2]), tf.constant([[1.0, 0], [0, 1], [1, 1]])
+    sampled = [1, 2], [[1.0]], [1.0, 1.0]
+    one, many = (
+        tf.nn.sampled_softmax_loss(weights, tf.zeros(5), labels, inputs, 2, 5, 1, sampled, False)
+        for labels in ([[3]], [[3]] * 3)
+    )
+    assert run(one).tolist() == run(many).tolist()
