@@ -59,4 +59,6 @@ def tridiagonal_solve(
         solution = raw.TridiagonalSolve(
             diagonals, conjugate(rhs) if conjugate_rhs else rhs, partial_pivoting=partial_pivoting
         )
-        return raw.Squeeze(solution, squeeze_dims=[-1]) if is_vector else solution
+        if is_vector:
+            return raw.Squeeze(solution, squeeze_dims=[-1])
+        return matrix_transpose(solution) if transpose_rhs else solution

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stillflow.graph.dtypes import INDEX, INEXACT, NUMERIC, string
+from stillflow.graph.dtypes import INDEX, INEXACT, NUMERIC, QUANTIZED, string
 from stillflow.graph.errors import NotInStillflowError, UnimplementedError
 from stillflow.graph.inference import Known, is_partial
 from stillflow.graph.shapes import merge_dims
@@ -36,7 +36,7 @@ class Cast(Op):
         return raw.Cast(dy, DstT=self.SrcT) if self.SrcT in INEXACT and self.DstT in INEXACT else None
 
 
-@op("input: T", "output: type", T=NUMERIC, type=NUMERIC, on="numpy", differentiable=False)
+@op("input: T", "output: type", T=NUMERIC + QUANTIZED, type=NUMERIC + QUANTIZED, on="numpy", differentiable=False)
 class Bitcast(Op):
     """A narrower type adds a last axis for the parts of each element, and a wider one takes such an axis away."""
 

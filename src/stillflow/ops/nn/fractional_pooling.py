@@ -50,9 +50,9 @@ def _shuffled_borders(stream: Stream, size: int, count: int) -> Array:
     widths = np.full(count, size // count)
     widths[: size % count] += 1
     words = stream.word_source(count)(-(-count // 4) * 4).tolist()
-    for last, word in zip(range(count - 1, -1, -1), words):
-        other = word % (last + 1)
-        widths[last], widths[other] = widths[other], widths[last]
+    for here, word in zip(range(count), words):
+        other = here + word % (count - here)
+        widths[here], widths[other] = widths[other], widths[here]
     return np.concatenate([[0], widths.cumsum()])
 
 
@@ -94,8 +94,7 @@ class _FractionalPool(Seeded):
             raise invalid(f"The input must be 4-dimensional and no smaller than the ratio, not {list(value.shape)}")
         stream, draw = self._stream_for_run(run), _evenly_spaced_borders if self.pseudo_random else _shuffled_borders
         rows, columns = (
-            (draw(stream, size, count) if size % count else np.arange(0, size + 1, size // count)).astype(np.int64)
-            for size, count in zip(value.shape[1:3], counts[1:3])
+            draw(stream, size, count).astype(np.int64) for size, count in zip(value.shape[1:3], counts[1:3])
         )
         return [self._pool(value, _Cells(value.shape, rows, columns, self.overlapping)), rows, columns]
 

@@ -16,6 +16,12 @@ def _round_away(x: Array) -> Array:
     return np.copysign(np.floor(np.abs(np.float64(x)) + 0.5), x)
 
 
+def _largest_scale(first: int, last: int, low: Any, high: Any, dtype: np.dtype[Any]) -> Any:
+    """The factor that takes one end of the range to the end of the steps, and the other no further."""
+    ends = [(end, bound) for end, bound in ((first, low), (last, high)) if end * float(bound) > 0]
+    return min((dtype.type(end) / dtype.type(bound) for end, bound in ends), default=np.finfo(dtype).max)
+
+
 def _limits(dtype: DType) -> tuple[int, int]:
     return int(dtype.min), int(dtype.max)
 
@@ -46,9 +52,9 @@ class QuantizeV2(Op):
         high = np.maximum(np.maximum(max_range, low + width), 0)
         first, last = _limits(self.T)
         if self.mode == "SCALED":
-            high = np.maximum(-low, high)
-            low = -high if first else np.zeros_like(high)
-            scaled = np.clip(input, low, high) * np.float32(last / float(high))
+            scale = _largest_scale(first, last, low, high, input.dtype)
+            low, high = np.float32(first) / scale, np.float32(last) / scale
+            scaled = np.clip(input, low, high) * scale
             steps = np.rint(scaled) if self.round_mode == "HALF_TO_EVEN" else _round_away(scaled)
         else:
             scale = np.float32((last - first) / float(high - low))
@@ -98,9 +104,7 @@ class _Rounding(Op):
             raise invalid(f"Invalid range: input_min {low} > input_max {high}")
         first = -(1 << num_bits - 1) + getattr(self, "narrow_range", False) if self.signed_input else 0
         last = (1 << num_bits - self.signed_input) - 1
-        number = x.dtype.type
-        reaches = [number(end) / number(bound) for end, bound in ((first, low), (last, high)) if end * float(bound) > 0]
-        scale = min(reaches, default=np.finfo(x.dtype).max)
+        scale = _largest_scale(first, last, low, high, x.dtype)
         if self.range_given:
             x = np.clip(x, first / scale, last / scale)
         goes_up = getattr(self, "round_mode", "") == "HALF_UP"
