@@ -32,6 +32,18 @@ def test_a_free_read_comes_before_a_write_that_was_made_first(run):
     assert run([write, v * 1, v]) == [5, 1, 5]
 
 
+def test_a_value_read_before_a_variable_grows_can_be_copied_back(run):
+    v = tf.Variable([1.0, 2.0], validate_shape=False)
+
+    def grow():
+        with tf.control_dependencies([v.value()]):
+            cleared = tf.assign(v, tf.zeros(3), validate_shape=False)
+        with tf.control_dependencies([cleared]):
+            return v[:2].assign(v.value()[:2])
+
+    assert run(tf.cond(tf.size(v) < 3, grow, lambda: v)).tolist() == [1, 2, 0]
+
+
 def test_a_free_read_waits_for_other_writes_without_being_overtaken(run):
     a, b = tf.Variable(1.0), tf.Variable(10.0)
     write_a = a.assign(2.0)

@@ -48,9 +48,13 @@ class Lowering:
         self.uses: dict[Tensor, Use] = dict(given)
         self.step_of: dict[Operation, Step] = {}
         self._exits: dict[Loop, list[Operation]] = {}
+        resized: set[Operation] = set()
         for op in pruned.ops:
             if op.type == "Exit":
                 self._exits.setdefault(loop_left_by(op), []).append(op)
+            elif op.type == "Assign" and not op.get_attr("validate_shape"):
+                resized.add(_variable_behind(op.inputs[0]))
+        self._true_snapshots = _awaited_reads(resized, pruned.ops) if resized else set()
         self.steps = self._lower_block(_Block(None, None, optimize)).steps
 
     def _lower_block(self, block: _Block) -> _Block:
@@ -105,7 +109,11 @@ class Lowering:
 
     def _forward(self, block: _Block, step: Step, use: Use) -> Use:
         op = step.node
-        if not use.is_alias or op.type == "RefIdentity" or _is_variable_snapshot(op):
+        if (
+            not use.is_alias
+            or op.type == "RefIdentity"
+            or (_is_variable_snapshot(op) and op not in self._true_snapshots)
+        ):
             return Use(use.value, step.guard, step, use.is_alias)
         read = Read(op, list(step.after), step.guard)
         read.take([use])
@@ -199,6 +207,17 @@ def _is_variable_snapshot(op: Operation) -> bool:
     """Whether this is the `v/read` node that a reference variable is born with."""
     source = op.inputs[0].op
     return not source.inputs and op.name == f"{source.name}/read" and not op.control_inputs
+
+
+def _variable_behind(reference: Tensor) -> Operation:
+    while reference.op.inputs and reference.dtype._is_ref_dtype:
+        reference = reference.op.inputs[0]
+    return reference.op
+
+
+def _awaited_reads(variables: set[Operation], ops: Iterable[Operation]) -> set[Operation]:
+    """An assignment of another shape leaves the old memory to these, and programs copy it back from them."""
+    return {read for op in ops for read in op.control_inputs if read.inputs and read.inputs[0].op in variables}
 
 
 def _note_variables(call: Call) -> None:
