@@ -160,6 +160,8 @@ class Session:
         feeds, fed, fetches, plan = prepared
         timeout_ms = (options is not None and options.timeout_in_ms) or self._settings.timeout_ms
         run = Run(self._state, timeout_ms) if timeout_ms else self._untimed_run
+        if run_metadata is not None:
+            run_metadata.Clear()
         if options is not None and (options.output_partition_graphs or options.debug_options.debug_tensor_watch_opts):
             plan = self._watched(prepared, run, options, run_metadata)
         if run_metadata is not None and options is not None and options.trace_level:
@@ -174,7 +176,6 @@ class Session:
         if options.debug_options.debug_tensor_watch_opts:
             plan = watches.watched_plan(*asked, run, self._settings, options.debug_options, part)
         if run_metadata is not None and options.output_partition_graphs:
-            run_metadata.ClearField("partition_graphs")
             run_metadata.partition_graphs.append(part)
         return plan
 
@@ -193,7 +194,6 @@ class Session:
             results = self._traced_plans[plan](run, values)
         finally:
             profiling.current.reset(token)
-        run_metadata.ClearField("step_stats")
         step_stats.fill(run_metadata.step_stats, recording.events)
         return results
 

@@ -52,6 +52,16 @@ def test_a_damaged_file_is_named(tmp_path):
         numpy_files.load(tmp_path / "cut.npy")
 
 
+def test_yaml_of_arrays_loads_but_nothing_else_of_numpy():
+    import yaml
+
+    loaded = pyyaml.load(yaml.dump({"rate": np.float32(0.5), "value": np.arange(6.0).reshape(2, 3)}))
+    assert type(loaded["rate"]) is np.float32 and loaded["rate"] == 0.5
+    assert loaded["value"].tolist() == [[0, 1, 2], [3, 4, 5]]
+    with pytest.raises(ValueError, match="numpy.load"):
+        pyyaml.load("!!python/object/apply:numpy.load [a.npy]")
+
+
 def test_yaml_of_an_ordered_dict_loads():
     import yaml
 

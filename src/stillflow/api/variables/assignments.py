@@ -13,7 +13,8 @@ def _is_reference(ref: Any) -> bool:
 def assign(
     ref: Any, value: Any, validate_shape: bool | None = None, use_locking: bool | None = None, name: str | None = None
 ) -> Any:
-    if _is_reference(ref):
+    is_slice_of_variable = isinstance(ref, Tensor) and hasattr(ref, "assign")
+    if _is_reference(ref) and not is_slice_of_variable:
         return raw.Assign(ref, value, validate_shape=validate_shape, use_locking=use_locking, name=name)
     return ref.assign(value, name=name)
 

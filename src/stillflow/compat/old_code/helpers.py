@@ -17,6 +17,7 @@ def install() -> None:
         "import_all": lookup.import_all,
         "scalar": operators.scalar,
         "scalars": operators.scalars,
+        "truth": operators.truth,
         "indexable": operators.indexable,
         "store": operators.store,
         "operand": operators.operand,

@@ -135,6 +135,29 @@ class _Rewriter(ast.NodeTransformer):
                 node.args = [convert, items if isinstance(items, ast.Starred) else _call("scalars", items)]
         return node
 
+    def _visit_test(self, node: ast.If | ast.While | ast.IfExp) -> ast.AST:
+        test, node.test = self._condition(node.test), ast.Constant(None)
+        self.generic_visit(node)
+        node.test = test
+        return node
+
+    visit_If = visit_While = visit_IfExp = _visit_test
+
+    def _may_be_array(self, node: ast.expr) -> bool:
+        return self._survey.uses_arrays and not self._scope.kind(node)
+
+    def _condition(self, node: ast.expr) -> ast.expr:
+        match node:
+            case ast.BoolOp(_, values):
+                node.values = [self._condition(value) for value in values]
+            case ast.UnaryOp(ast.Not(), operand):
+                node.operand = self._condition(operand)
+            case ast.Name() | ast.Attribute() | ast.Subscript() if self._may_be_array(node):
+                return ast.copy_location(_through("truth", self.visit(node)), node)
+            case _:
+                return self.visit(node)
+        return node
+
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         return self._subscript(node, stores_doubtful_value=isinstance(node.ctx, ast.Store))
 

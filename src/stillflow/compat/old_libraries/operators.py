@@ -103,6 +103,13 @@ def scalar(value: Any) -> Any:
     return value
 
 
+def truth(value: Any) -> Any:
+    """A condition, in which an empty array is false."""
+    if type(value) not in _SEEN:
+        _note(type(value))
+    return False if type(value) in _ARRAYS and not value.size else value
+
+
 def scalars(values: Iterable[Any]) -> Iterator[Any]:
     return map(scalar, values)
 

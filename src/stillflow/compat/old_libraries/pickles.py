@@ -43,17 +43,22 @@ class PlainUnpickler(pickle.Unpickler):
         self._what = what
 
     def find_class(self, module: str, name: str) -> Any:
-        home = _OLD_NAMES.get(module, module).replace("numpy.core", "numpy._core")
-        member = _OLD_NAMES.get(name, name)
-        if (home, member) == ("_codecs", "encode"):
-            return _latin1_bytes
-        if (home, member) == ("numpy", "ndarray"):
-            return _ARRAY_CLASS
-        if (home, member) == ("numpy._core.multiarray", "_reconstruct"):
-            return _empty_array
-        if member not in _PLAIN.get(home, "").split():
+        if (found := plain_maker(module, name)) is None:
             raise UnsafeLoadError(self._what, f"{module}.{name}")
-        return getattr(importlib.import_module(home), member)
+        return found
+
+
+def plain_maker(module: str, name: str) -> Any:
+    """What a file may call under this name to build plain data. None if there is nothing."""
+    home = _OLD_NAMES.get(module, module).replace("numpy.core", "numpy._core")
+    member = _OLD_NAMES.get(name, name)
+    if (home, member) == ("_codecs", "encode"):
+        return _latin1_bytes
+    if (home, member) == ("numpy", "ndarray"):
+        return _ARRAY_CLASS
+    if (home, member) == ("numpy._core.multiarray", "_reconstruct"):
+        return _empty_array
+    return getattr(importlib.import_module(home), member) if member in _PLAIN.get(home, "").split() else None
 
 
 # A pickle that could call `ndarray` could make object pointers out of its own bytes.

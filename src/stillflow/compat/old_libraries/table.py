@@ -103,6 +103,8 @@ _removed("PIL:ImageDraw", ".pillow", "textsize multiline_textsize=textsize")
 # Libraries that stillflow does not depend on
 _changed("yaml", ".pyyaml", "load load_all")
 _changed("h5py:Dataset", ".h5py_names", "value")
+_changed("h5py:HLObject h5py:File", ".h5py_names", "attrs")
+_removed("h5py:File", ".h5py_names", "fid")
 _changed("builtins:str", ".h5py_names", "decode")
 _changed("sklearn.manifold", ".sklearn_names", "TSNE")
 _changed("sklearn.preprocessing", ".sklearn_names", "OneHotEncoder")
