@@ -74,7 +74,8 @@ class MultiHead(HeadGroup):
         }
         predictions = {(name, key): value for name, spec in specs.items() for key, value in spec.predictions.items()}
         if mode == ModeKeys.PREDICT:
-            return EstimatorSpec(mode, predictions, export_outputs=_served(specs, predictions))
+            outputs = {name: spec.export_outputs for name, spec in specs.items()}
+            return EstimatorSpec(mode, predictions, export_outputs=served_together(outputs, predictions))
         loss = self._total({name: spec.loss for name, spec in specs.items()})
         if mode == ModeKeys.EVAL:
             metrics = {key: metric for spec in specs.values() for key, metric in spec.eval_metric_ops.items()}
@@ -85,11 +86,11 @@ class MultiHead(HeadGroup):
         return EstimatorSpec(mode, predictions, loss, train_op_of(loss, optimizer, train_op_fn))
 
 
-def _served(specs: Named, predictions: dict[Any, Any]) -> Named:
+def served_together(outputs_by_head: Named, predictions: dict[Any, Any]) -> Named:
     outputs = {
         name if key == DEFAULT_SIGNATURE else f"{name}/{key}": output
-        for name, spec in specs.items()
-        for key, output in spec.export_outputs.items()
+        for name, own in outputs_by_head.items()
+        for key, output in own.items()
     }
     everything = PredictOutput({"/".join(pair): value for pair, value in predictions.items()})
-    return outputs | {DEFAULT_SIGNATURE: outputs[next(iter(specs))], "predict": everything}
+    return outputs | {DEFAULT_SIGNATURE: outputs[next(iter(outputs_by_head))], "predict": everything}

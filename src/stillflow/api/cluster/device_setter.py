@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,6 +25,17 @@ class RoundRobinStrategy:
 
     def __call__(self, op: Operation) -> int:
         return next(self._tasks)
+
+
+class RandomStrategy:
+    """Picks by a hash of the name, so that every worker picks the same."""
+
+    def __init__(self, num_ps_tasks: int, seed: int = 0) -> None:
+        self._num_tasks, self._seed = num_ps_tasks, seed
+
+    def __call__(self, op: Operation) -> int:
+        digest = hashlib.sha256(f"{op.name}_{self._seed}".encode()).digest()
+        return int.from_bytes(digest[:8]) % self._num_tasks
 
 
 class GreedyLoadBalancingStrategy:

@@ -12,6 +12,10 @@ def bucketize(input: Any, boundaries: Any, name: str | None = None) -> Tensor:
     return raw.Bucketize(input, boundaries=boundaries, name=name)
 
 
+def contrib_bucketize(input_tensor: Any, boundaries: Any, name: str | None = None) -> Tensor:
+    return bucketize(input_tensor, boundaries, name)
+
+
 def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Any:
     """`y`, the distinct elements in order of first appearance, and `idx`, where each of `x` is among them."""
     return raw.Unique(x, out_idx=out_idx, name=name)

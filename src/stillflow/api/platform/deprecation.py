@@ -84,5 +84,14 @@ def deprecated_arg_values(
     return _warning_about(date, instructions, warn_once, uses)
 
 
+def experimental(func: Function) -> Function:
+    @functools.wraps(func)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        logs.warning("%s (from %s) is experimental, and may change at any time.", func.__name__, func.__module__)
+        return func(*args, **kwargs)
+
+    return call
+
+
 def _same(first: Any, second: Any) -> bool:
     return first is second or (type(first) is type(second) and (first == second) is True)

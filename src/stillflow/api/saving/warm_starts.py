@@ -156,12 +156,15 @@ def _words(path: AnyPath, count: int) -> list[bytes]:
     return words if count < 0 else words[:count]
 
 
-def _start_by_vocabulary(reader: CheckpointReader, key: str, variable: Any, vocab: VocabInfo) -> None:
-    old_words, axis = _words(vocab.old_vocab, vocab.old_vocab_size), vocab.axis
-    old_ids = {word: index for index, word in enumerate(old_words)}
+def sources_of(vocab: VocabInfo) -> list[int | None]:
+    """For each new id, the old one of its word, if there was one."""
+    old_ids = {word: index for index, word in enumerate(_words(vocab.old_vocab, vocab.old_vocab_size))}
     sources = [old_ids.get(word) for word in _words(vocab.new_vocab, vocab.new_vocab_size)]
-    sources += [None] * vocab.num_oov_buckets
-    old_shape = reader.shape(key)
+    return sources + [None] * vocab.num_oov_buckets
+
+
+def _start_by_vocabulary(reader: CheckpointReader, key: str, variable: Any, vocab: VocabInfo) -> None:
+    sources, axis, old_shape = sources_of(vocab), vocab.axis, reader.shape(key)
     if len(old_shape) != 2 or any(source is not None and source >= old_shape[axis] for source in sources):
         raise ValueError(
             f"{key!r} has the shape {list(old_shape)}, which does not fit the vocabulary {vocab.old_vocab}"
@@ -176,10 +179,10 @@ def _start_by_vocabulary(reader: CheckpointReader, key: str, variable: Any, voca
         old = SaveSliceInfo(key, old_shape, list(info.var_offset), list(info.var_shape))
         old.var_offset[axis], old.var_shape[axis] = 0, old_shape[axis]
         with part.graph.as_default(), init_scope(), name_scope(f"{part.op.name}/warm_start/"):
-            _start_from(part, _remapped(_stored(reader, key, old.spec, part), old.var_shape, wanted, vocab))
+            _start_from(part, remapped(_stored(reader, key, old.spec, part), old.var_shape, wanted, vocab))
 
 
-def _remapped(old: Tensor, old_shape: list[int], sources: list[int | None], vocab: VocabInfo) -> Tensor:
+def remapped(old: Tensor, old_shape: list[int], sources: list[int | None], vocab: VocabInfo) -> Tensor:
     fresh_shape = list(old_shape)
     fresh_shape[vocab.axis] = sources.count(None)
     if math.prod(fresh_shape):

@@ -18,7 +18,7 @@ ROWS = [
     Row(
         "api.cluster.device_setter",
         into="contrib.training contrib.training.python.training.device_setter",
-        names="GreedyLoadBalancingStrategy byte_size_load_fn",
+        names="GreedyLoadBalancingStrategy RandomStrategy byte_size_load_fn",
     ),
     Row(
         "api.cluster.sync_replicas",

@@ -195,6 +195,13 @@ ROWS = [
         "api.linear_operators.matrices", into="contrib.linalg", names="LinearOperatorTriL=LinearOperatorLowerTriangular"
     ),
     *_operators(
+        "structured",
+        householder="LinearOperatorHouseholder",
+        toeplitz="LinearOperatorToeplitz",
+        zeros="LinearOperatorZeros",
+    ),
+    *_operators("circulant", circulant="LinearOperatorCirculant LinearOperatorCirculant2D LinearOperatorCirculant3D"),
+    *_operators(
         "derived",
         adjoint="LinearOperatorAdjoint",
         block_diag="LinearOperatorBlockDiag",

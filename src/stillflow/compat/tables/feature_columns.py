@@ -53,14 +53,38 @@ ROWS = [
     Row(
         f"{_OURS}.contrib_models",
         into=f"{_CONTRIB} contrib.layers.python.layers.feature_column",
-        names="create_feature_spec_for_parsing",
+        names="create_feature_spec_for_parsing make_place_holder_tensors_for_base_features",
     ),
     Row(
         f"{_OURS}.contrib_models",
         into=f"{_CONTRIB} contrib.layers.python.layers.feature_column_ops",
         names="""input_from_feature_columns weighted_sum_from_feature_columns check_feature_columns transform_features
-        parse_feature_columns_from_examples""",
+        parse_feature_columns_from_examples parse_feature_columns_from_sequence_examples
+        joint_weighted_sum_from_feature_columns sequence_input_from_feature_columns""",
     ),
+    Row(
+        "api.slim.hashed_embeddings",
+        into=f"{_CONTRIB} contrib.layers.python.layers.feature_column",
+        names="scattered_embedding_column hashed_embedding_column",
+    ),
+    Row(
+        "api.slim.hashed_embeddings",
+        into=f"{_CONTRIB} contrib.layers.python.layers.embedding_ops",
+        names="""scattered_embedding_lookup scattered_embedding_lookup_sparse
+        hashed_embedding_lookup=scattered_embedding_lookup
+        hashed_embedding_lookup_sparse=scattered_embedding_lookup_sparse""",
+    ),
+    Row(
+        "api.gather.embeddings",
+        into=f"{_CONTRIB} contrib.layers.python.layers.embedding_ops",
+        names="embedding_lookup_sparse_with_distributed_aggregation=embedding_lookup_sparse",
+    ),
+    Row(
+        "api.slim.target_columns",
+        into=f"{_CONTRIB} contrib.layers.python.layers.target_column",
+        names="ProblemType regression_target multi_class_target binary_svm_target get_default_binary_metrics_for_eval",
+    ),
+    Row("api.gather.counting", into=_CONTRIB, names="bucketize=contrib_bucketize"),
     Row("api.gather.counting", into="python.ops.math_ops", names="bucketize _bucketize=bucketize"),
     Row("api.gather.embeddings", into=_CONTRIB, names="safe_embedding_lookup_sparse"),
 ]

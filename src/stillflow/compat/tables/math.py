@@ -36,7 +36,7 @@ ROWS = [
     ),
     Row("api.math.functions", into=f"math {_INTERNAL}", names="xlogy nextafter"),
     Row("api.math.functions", into=f"tf {_INTERNAL}", names="complex_abs=abs"),
-    Row("api.math.functions", into="nn python.ops.nn", names="sigmoid tanh"),
+    Row("api.math.functions", into="nn python.ops.nn nn.rnn_cell", names="sigmoid tanh"),
     Row("api.math.special", into=_PUBLIC, names="erf erfc lgamma digamma polygamma igamma igammac zeta betainc"),
     Row("api.math.special", into="tf math python.ops.special_math_ops", names="lbeta"),
     Row("api.math.special", into=f"math {_INTERNAL}", names="bessel_i0e bessel_i1e"),

@@ -31,6 +31,8 @@ ROWS = [
         names="_covariance=covariance _init_clusters_random=init_clusters_random",
     ),
     Row("api.factorization.mixture_estimator", into=f"{_PUBLIC} {_OPS}.gmm", names="GMM"),
+    Row("api.gather.embeddings", into=_PUBLIC, names="embedding_lookup"),
+    Row("api.control_flow.ordering", into=_PUBLIC, names="with_dependencies"),
     Row("api.factorization.wals", into=f"{_PUBLIC} {_OPS}.factorization_ops", names="WALSModel"),
     Row("api.factorization.wals_estimator", into=f"{_PUBLIC} {_OPS}.wals", names="WALSMatrixFactorization"),
     Row(

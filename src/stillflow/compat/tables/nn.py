@@ -11,6 +11,14 @@ ROWS = [
     Row("api.nn.activations", into="tf math python.ops.math_ops", names="log_sigmoid"),
     Row("api.nn.dense", into=_OPS, names="bias_add xw_plus_b"),
     Row("api.nn.dense", into=_COMPOSED, names="relu_layer"),
+    Row("api.nn.dense", into=_OPS, names="xw_plus_b_v1=xw_plus_b"),
+    Row("api.nn.fused", into=_OPS, names="fused_pad_conv2d fused_resize_and_pad_conv2d"),
+    Row(
+        "api.generated_ops",
+        into=_OPS,
+        names="""avg_pool3d_grad bias_add_grad bias_add_v1 conv3d_backprop_input_v2 dilation2d_backprop_filter
+        dilation2d_backprop_input fused_batch_norm_grad max_pool3d_grad""",
+    ),
     Row("api.nn.dropout", into=_OPS, names="dropout"),
     Row("api.nn.losses", into=_OPS, names="l2_loss"),
     Row(

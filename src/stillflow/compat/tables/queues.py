@@ -54,4 +54,20 @@ ROWS = [
         into="contrib.training contrib.training.python.training.bucket_ops",
         names="bucket bucket_by_sequence_length",
     ),
+    Row(
+        "api.queues.sampling",
+        into="contrib.training contrib.training.python.training.sampling_ops",
+        names="rejection_sample stratified_sample",
+    ),
+    Row(
+        "api.queues.sampling",
+        into="contrib.training contrib.training.python.training.resample",
+        names="resample_at_rate weighted_resample",
+    ),
+    Row(
+        "api.queues.sequence_batches",
+        into="contrib.training contrib.training.python.training.sequence_queueing_state_saver",
+        names="SequenceQueueingStateSaver NextQueuedSequenceBatch batch_sequences_with_states",
+    ),
+    Row("api.monitored.tolerance", into="contrib.training", names="FailureTolerator"),
 ]
