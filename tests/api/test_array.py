@@ -147,3 +147,7 @@ def test_a_fed_index_out_of_bounds_is_named():
     index = tf.placeholder(tf.int32, [])
     with pytest.raises(tf.errors.InvalidArgumentError, match="slice index 3 of dimension 1 out of bounds"):
         run(tf.ones([2, 3])[:, index], {index: 3})
+
+
+def test_one_hot_truncates_numpy_floats():
+    assert tf.Session().run(tf.one_hot(np.array([1.7, 0.0]), 2)).tolist() == [[0, 1], [1, 0]]

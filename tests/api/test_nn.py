@@ -106,3 +106,7 @@ def test_the_gradient_of_a_resize_gradient_is_that_resize(resize):
 def test_a_long_bias_gradient_in_half_precision_keeps_growing():
     bias = tf.zeros([2], tf.float16)
     assert run(tf.gradients(nn.bias_add(tf.zeros([4096, 2], tf.float16), bias), bias))[0].tolist() == [4096, 4096]
+
+
+def test_dropout_that_keeps_next_to_nothing_gives_zeros():
+    assert tf.Session().run(tf.nn.dropout([1.0, 2.0], tf.constant(1e-10))).tolist() == [0, 0]

@@ -190,3 +190,9 @@ def test_a_missing_embedding_size_shows_the_old_call_in_any_release():
     assert tables == {"old/embedding": [5, 2], "embedding_wrapper/embedding": [7, 2]}
     with pytest.raises(TypeError, match="needs an embedding_size"):
         seq2seq.embedding_rnn_seq2seq(steps, steps, tf.nn.rnn_cell.RNNCell(), 5, 5)
+
+
+@pytest.mark.parametrize(("version", "kind"), [("1.14", "Add"), ("1.15", "AddV2")])
+def test_the_op_that_plus_makes(release, version, kind):
+    release(version)
+    assert (tf.constant(1) + 1).op.type == kind

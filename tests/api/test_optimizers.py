@@ -220,3 +220,8 @@ def test_old_proximal_steps_lose_the_sign_under_l1(release, version, l1, dense):
     session.run(tf.global_variables_initializer())
     session.run(step)
     np.testing.assert_allclose(session.run([whole, by_rows]), [[dense], [-abs(dense)]], rtol=1e-6)
+
+
+def test_each_stock_optimizer_derives_directly_from_the_base():
+    stock = [getattr(tf.train, name) for name in dir(tf.train) if name.endswith("Optimizer") and name != "Optimizer"]
+    assert {each.__base__ for each in stock} == {tf.train.Optimizer}

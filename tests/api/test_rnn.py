@@ -190,3 +190,10 @@ def test_a_zero_state_takes_a_fed_batch_size_and_can_be_fed():
 def test_a_loop_needs_the_depth_of_its_inputs():
     with pytest.raises(ValueError, match="must be accessible via shape inference"):
         tf.nn.dynamic_rnn(rnn.GRUCell(2), tf.placeholder(tf.float32, [2, 3, None]), dtype=tf.float32)
+
+
+def test_a_custom_getter_can_freeze_a_cell():
+    with tf.variable_scope("s", custom_getter=lambda getter, **options: getter(**options | {"trainable": False})):
+        cell = tf.nn.rnn_cell.BasicRNNCell(2)
+        cell(tf.zeros([1, 2]), tf.zeros([1, 2]))
+    assert (len(cell.trainable_variables), len(cell.non_trainable_variables)) == (0, 2)

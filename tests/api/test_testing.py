@@ -135,3 +135,10 @@ def test_a_benchmark_runs_an_op_and_reports(capsys):
     figures = tf.test.Benchmark().run_op_benchmark(session, counter.assign_add(1), min_iters=3, name="count")
     assert (figures["iters"], session.run(counter)) == (3, 5)
     assert capsys.readouterr().out.startswith("Benchmark [Benchmark.count] iters: 3, wall_time: ")
+
+
+def test_almost_equal_takes_a_python_float_at_its_own_precision():
+    case = tf.test.TestCase()
+    case.assertAlmostEqual(2 / 3, np.float32(0.6666666))
+    with pytest.raises(AssertionError):
+        case.assertAlmostEqual(2 / 3, np.float32(0.666666))

@@ -43,7 +43,8 @@ def matmul(a: Tensor, b: Tensor, name: str | None = None) -> Tensor:
 
 
 def _add(x: Tensor, y: Tensor, name: str) -> Tensor:
-    return (raw.Add if x.dtype.base_dtype is dtypes.string else raw.AddV2)(x, y, name=name)
+    is_v2 = Change.PLUS_IS_ADD_V2.holds and x.dtype.base_dtype is not dtypes.string
+    return (raw.AddV2 if is_v2 else raw.Add)(x, y, name=name)
 
 
 def exclusive_or(x: Any, y: Any, name: str | None) -> Tensor:

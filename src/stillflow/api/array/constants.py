@@ -131,6 +131,8 @@ def one_hot(
         )
         if on.dtype.base_dtype is not dtypes.as_dtype(dtype).base_dtype:
             raise TypeError(f"dtype {on.dtype} of on_value does not match dtype parameter {dtype}")
+        if isinstance(indices, np.ndarray | np.generic) and indices.dtype.kind == "f":
+            indices = indices.astype(np.int64)  # TensorFlow truncates NumPy's floats, though no others.
         return raw.OneHot(indices, depth, on, off, axis=axis, name=scope)
 
 

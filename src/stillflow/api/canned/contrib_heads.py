@@ -7,7 +7,6 @@ from stillflow.api.assertions.values import assert_less_equal, assert_non_negati
 from stillflow.api.canned.head_protocol import Head, Named
 from stillflow.api.canned.heads import BinaryHead, MultiClassHead, RegressionHead
 from stillflow.api.control_flow.ordering import with_dependencies
-from stillflow.api.estimator.export.outputs import ClassificationOutput
 from stillflow.api.losses.weighted import Reduction
 from stillflow.api.metrics.curves import auc
 from stillflow.api.metrics.means import mean
@@ -110,10 +109,6 @@ class MultiLabelHead(MultiClassHead):
 
     def predictions(self, logits: Tensor) -> Named:
         return {"logits": logits, "probabilities": raw.Sigmoid(logits, name="probabilities")}
-
-    def served(self, predictions: Named) -> Named:
-        every_class = super().predictions(predictions["logits"])["all_classes"]
-        return {"classification": ClassificationOutput(predictions["probabilities"], every_class)}
 
     def _dense(self, labels: Any) -> Tensor:
         if not isinstance(labels, SparseTensor):

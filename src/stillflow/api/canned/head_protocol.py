@@ -4,7 +4,8 @@ from collections import namedtuple
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from stillflow.api.assertions.values import assert_equal
+from stillflow.api.array.casts import cast
+from stillflow.api.assertions.values import Assert, assert_equal
 from stillflow.api.callables import call_with_named, fn_args
 from stillflow.api.control_flow.ordering import group, with_dependencies
 from stillflow.api.estimator.export.outputs import PredictOutput
@@ -19,7 +20,6 @@ from stillflow.api.summary.summaries import scalar
 from stillflow.api.train.global_step import get_global_step
 from stillflow.graph import dtypes
 from stillflow.graph.composites import SparseTensor, convert_to_tensor_or_sparse_tensor
-from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.scopes import get_collection, name_scope
 from stillflow.ops import Tensor, raw
@@ -42,6 +42,15 @@ def _total(x: Tensor) -> Tensor:
 
 def _ending_in(size: int, tensor: Tensor) -> Tensor:
     return raw.ConcatV2([raw.Shape(tensor)[:-1], [size]], 0)
+
+
+def _checked_shape(tensor: Tensor, allowed: list[Tensor], shown: list[Any]) -> Tensor:
+    """If its shape is none of the allowed ones, the error has that shape after what is `shown`."""
+    actual = raw.Shape(tensor)
+    # -1 marks the end of each shape, since their ranks may differ.
+    marked = raw.ConcatV2([actual, raw.Fill([raw.Size(allowed[0]) + 1], -1)], 0)[: raw.Size(allowed[0]) + 1]
+    fits = [raw.All(raw.Equal(raw.ConcatV2([shape, [-1]], 0), marked), 0) for shape in allowed]
+    return with_dependencies([Assert(raw.Any(raw.Pack(fits), 0), [*shown, actual], summarize=8)], tensor)
 
 
 def metrics_at(threshold: float, targets: Tensor, chances: Tensor, weights: Any) -> list[Any]:
@@ -104,12 +113,13 @@ class Head:
     def create_loss(self, features: Any, mode: str, logits: Any, labels: Any) -> LossSpec:
         if labels is None:
             raise ValueError("You must provide a labels Tensor. Given: None. Check what your input function returns.")
-        logits = convert_to_tensor(logits)
+        logits = cast(logits, dtypes.float32)
         targets = self.targets(self._shaped(self._dense(convert_to_tensor_or_sparse_tensor(labels)), logits))
         if self._loss_fn:
             losses = call_with_named(self._loss_fn, labels=targets, logits=logits, features=features)
-            wanted, demand = _ending_in(self.losses_per_example, logits), "loss_fn must return Tensor of shape"
-            losses = with_dependencies([assert_equal(wanted, raw.Shape(losses), message=demand)], losses)
+            demand = f"loss_fn must return Tensor of shape [D0, D1, ... DN, {self.losses_per_example}]. "
+            wanted = _ending_in(self.losses_per_example, logits)
+            losses = _checked_shape(losses, [wanted], [demand, "logits_shape: ", raw.Shape(logits), "loss_shape: "])
         else:
             losses = self.losses(targets, logits)
         weights = self._weights(features, logits)
@@ -171,11 +181,15 @@ class Head:
             return logits
         return with_dependencies([assert_equal(raw.Shape(logits)[-1], self.logits_dimension, message=demand)], logits)
 
-    def _weights(self, features: Any, logits: Tensor) -> Tensor:
+    def _weights(self, features: Any, logits: Tensor) -> Any:
+        """One for each example, or one for each of its losses."""
         if not self._weight_column:
-            return raw.OnesLike(logits[..., :1])
+            return 1.0
         weights, rank = LazyBuilder(features).get(self._weight_column), logits.static_shape.rank
-        return raw.ExpandDims(weights, -1) if rank and weights.static_shape.rank == rank - 1 else weights
+        shown = ["logits_shape: ", raw.Shape(logits), "weights_shape: "]
+        if rank and weights.static_shape.rank == rank - 1:
+            return raw.ExpandDims(_checked_shape(weights, [raw.Shape(logits)[:-1]], shown), -1)
+        return _checked_shape(weights, [_ending_in(size, logits) for size in {1, self.losses_per_example}], shown)
 
     def _dense(self, labels: Any) -> Tensor:
         if isinstance(labels, SparseTensor):
@@ -191,7 +205,7 @@ class Head:
                 f"Received {labels.static_shape[-1]}. Check n_classes or label_dimension."
             )
         wanted = _ending_in(self.label_dimension, logits)
-        return with_dependencies([assert_equal(wanted, raw.Shape(labels), message="Mismatched label shape.")], labels)
+        return _checked_shape(labels, [wanted], ["expected_labels_shape: ", wanted, "labels_shape: "])
 
 
 def _check_loss_fn(loss_fn: Callable[..., Any]) -> None:

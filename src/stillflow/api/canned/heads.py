@@ -14,6 +14,7 @@ from stillflow.api.metrics.curves import auc
 from stillflow.api.metrics.means import accuracy, mean
 from stillflow.api.nn.losses import sigmoid_cross_entropy_with_logits, sparse_softmax_cross_entropy_with_logits
 from stillflow.graph import dtypes
+from stillflow.graph.releases import Change
 from stillflow.ops import Tensor, raw
 
 
@@ -45,7 +46,13 @@ class RegressionHead(Head):
         return raw.SquaredDifference(targets, logits)
 
     def metrics(self, targets: Tensor, predictions: Named, weights: Tensor) -> Named:
+        if not Change.REGRESSORS_REPORT_MEANS.may_hold:
+            return {}
         return {"label/mean": mean(targets, weights), "prediction/mean": mean(predictions["predictions"], weights)}
+
+
+def _for_each_row(items: Sequence[Any], batch: Tensor) -> Tensor:
+    return raw.Tile([list(items)], [raw.Shape(batch)[0], 1])
 
 
 class MultiClassHead(Head):
@@ -67,22 +74,24 @@ class MultiClassHead(Head):
         if label_vocabulary is not None and len(label_vocabulary) != n_classes:
             raise ValueError(f"Length of label_vocabulary must be n_classes ({n_classes}). Given: {label_vocabulary}")
         self.logits_dimension = self._n_classes = n_classes
-        self._vocabulary = label_vocabulary
+        self._vocabulary, self._names = label_vocabulary, list(label_vocabulary or map(str, range(n_classes)))
 
     def predictions(self, logits: Tensor) -> Named:
-        names = list(self._vocabulary or map(str, range(self._n_classes)))
-        ids, rows = raw.ExpandDims(raw.ArgMax(logits, -1), -1), [raw.Shape(logits)[0], 1]
-        return {
+        ids = raw.ExpandDims(raw.ArgMax(logits, -1), -1)
+        predictions = {
             "logits": logits,
             "probabilities": raw.Softmax(logits, name="probabilities"),
             "class_ids": ids,
-            "classes": raw.GatherV2(names, ids, 0),
-            "all_class_ids": raw.Tile([list(range(self._n_classes))], rows),
-            "all_classes": raw.Tile([names], rows),
+            "classes": raw.GatherV2(self._names, ids, 0),
         }
+        if Change.PREDICTIONS_LIST_ALL_CLASSES.may_hold:
+            predictions["all_class_ids"] = _for_each_row(range(self._n_classes), logits)
+            predictions["all_classes"] = _for_each_row(self._names, logits)
+        return predictions
 
     def served(self, predictions: Named) -> Named:
-        return {"classification": ClassificationOutput(predictions["probabilities"], predictions["all_classes"])}
+        chances = predictions["probabilities"]
+        return {"classification": ClassificationOutput(chances, _for_each_row(self._names, chances))}
 
     def targets(self, labels: Tensor) -> Tensor:
         if not self._vocabulary and not labels.dtype.is_integer:
@@ -138,9 +147,10 @@ class BinaryHead(MultiClassHead):
 
     def metrics(self, targets: Tensor, predictions: Named, weights: Tensor) -> Named:
         ids, chances, label_mean = predictions["class_ids"], predictions["logistic"], mean(targets, weights)
-        return super().metrics(targets, predictions, weights) | {
-            "precision": precision(targets, ids, weights),
-            "recall": recall(targets, ids, weights),
+        metrics = super().metrics(targets, predictions, weights)
+        if Change.CLASSIFIERS_REPORT_PRECISION.may_hold:
+            metrics |= {"precision": precision(targets, ids, weights), "recall": recall(targets, ids, weights)}
+        return metrics | {
             "prediction/mean": mean(chances, weights),
             "label/mean": label_mean,
             "accuracy_baseline": tuple(raw.Maximum(part, 1 - part) for part in label_mean),

@@ -29,7 +29,7 @@ def dnn_logit_fn_builder(
     activation_fn: Any,
     dropout: Any,
     input_layer_partitioner: Any,
-    batch_norm: bool,
+    batch_norm: bool = False,
 ) -> Callable[..., Tensor]:
     if not isinstance(units, int):
         raise ValueError(f"units must be an int.  Given type: {type(units)}")

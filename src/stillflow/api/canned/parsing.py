@@ -5,6 +5,7 @@ from typing import Any
 
 from stillflow.api.canned.head_protocol import weight_column_of
 from stillflow.api.feature_columns.base import make_parse_example_spec
+from stillflow.api.feature_columns.numeric import NumericColumn
 from stillflow.api.parsing.features import FixedLenFeature
 from stillflow.graph import dtypes
 
@@ -23,6 +24,8 @@ def regressor_parse_example_spec(
     specs[label_key] = FixedLenFeature((label_dimension,), label_dtype, label_default)
     if weight_column is None:
         return specs
+    if not isinstance(weight_column, str | NumericColumn):
+        raise ValueError(f"weight_column should be a key or a tf.feature_column.numeric_column. Given: {weight_column}")
     weights = weight_column_of(weight_column)
     if weights.key in specs:
         raise ValueError(f"weight_column should not be used as feature. weight_column: {weights.key}")

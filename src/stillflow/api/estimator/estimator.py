@@ -37,6 +37,7 @@ from stillflow.api.saving.warm_starts import warm_start
 from stillflow.api.train.global_step import create_global_step, get_global_step
 from stillflow.graph.graph import Graph
 from stillflow.graph.keys import GraphKeys
+from stillflow.graph.releases import Change
 
 InputFn = Callable[..., Any]
 
@@ -326,6 +327,8 @@ class Estimator:
     def _checkpoint_to_use(self, given: Any, action: str) -> str | None:
         path = path_to_str(given) or self.latest_checkpoint()
         if not path:
+            if not Change.UNTRAINED_ESTIMATORS_RUN.may_hold:
+                return self._trained_checkpoint()
             logs.info(
                 "Could not find trained model in model_dir: %s, running initialization to %s.", self._model_dir, action
             )

@@ -69,6 +69,8 @@ def placement_of(config: dict[str, Any]) -> Placement:
         if chief == TaskType.MASTER:
             raise ValueError("If `master` node exists in `cluster`, task_type `evaluator` is not supported.")
         return Placement(ClusterSpec({}), job, index, None, "", evaluation_master, False, 0, 0)
+    if evaluation_master:
+        raise ValueError("Key (eval_session_master) should not be set for task type other than evaluator.")
     if job not in cluster.jobs:
         raise ValueError(f"{job} is not a valid task_type in the cluster_spec of TF_CONFIG: {cluster}")
     if index not in cluster.task_indices(job):

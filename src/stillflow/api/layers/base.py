@@ -99,7 +99,8 @@ class Layer(layer.Layer):
                 aggregation=aggregation,
                 **kwargs,
             )
-            self._track(variable, trainable, name)
+            frozen_by_getter = self.trainable and not getattr(variable, "trainable", True)
+            self._track(variable, trainable and not frozen_by_getter, name)
             for part in parts_of(variable):
                 if isinstance(part, Variable):  # A custom getter may give a tensor.
                     state.track_variable(part)

@@ -64,4 +64,6 @@ class WorkerSessionCreator(_ScaffoldedCreator):
 
     def create_session(self) -> Any:
         self._scaffold.finalize()
-        return self._session_manager.wait_for_session(self._master, self._config, self._max_wait_secs)
+        return self._session_manager.wait_for_session(
+            self._master, config=self._config, max_wait_secs=self._max_wait_secs
+        )

@@ -40,7 +40,9 @@ def dropout(
         rate = convert_to_tensor(rate, x.dtype, "rate")
         rate.get_shape().assert_has_rank(0)
         noise = random_uniform(_noise_shape(x, noise_shape), seed=seed, dtype=x.dtype.base_dtype)
-        result = x * (1 / (1 - rate)) * raw.Cast(noise >= rate, DstT=x.dtype)
+        # One less the rate is zero for a tiny `keep_prob`.
+        kept = 1 - rate if keep_prob is None else convert_to_tensor(keep_prob, x.dtype, "keep_prob")
+        result = x * (1 / kept) * raw.Cast(noise >= rate, DstT=x.dtype)
         result.set_shape(x.static_shape)
         return result
 

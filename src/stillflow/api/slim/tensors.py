@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from stillflow.api.array.shapes import identity, shape
-from stillflow.api.assertions.shapes import assert_rank, assert_scalar
-from stillflow.api.assertions.values import assert_equal
+from stillflow.api.assertions.shapes import assert_scalar
+from stillflow.api.assertions.values import Assert
 from stillflow.api.control_flow.branches import case, smart_constant_value
 from stillflow.api.effects import python_functions
 from stillflow.api.losses import weights
@@ -15,10 +15,10 @@ from stillflow.api.math.arithmetic import add_n
 from stillflow.api.structures import flatten_up_to
 from stillflow.graph import nest
 from stillflow.graph.composites import SparseTensor
-from stillflow.graph.conversion import constant_value, convert_to_tensor, is_tensor
+from stillflow.graph.conversion import convert_to_tensor, is_tensor
 from stillflow.graph.graph import Graph
 from stillflow.graph.scopes import control_dependencies, graph_of, name_scope
-from stillflow.graph.tensor_shape import TensorShape, to_shape
+from stillflow.graph.tensor_shape import TensorShape
 from stillflow.ops import Tensor, raw
 
 
@@ -43,18 +43,22 @@ def with_shape(expected_shape: Any, tensor: Any) -> Tensor:
     if is_tensor(expected_shape):
         if expected_shape.dtype.base_dtype.name != "int32":
             raise ValueError(f"Invalid dtype {expected_shape.dtype} for shape {expected_shape} of {tensor.name}.")
-        known = constant_value(expected_shape)
+        known = None
     else:
-        known = expected_shape = np.array(list(to_shape(expected_shape)), np.int32)
-    if known is not None:
+        known = np.array(expected_shape.as_list() if isinstance(expected_shape, TensorShape) else expected_shape)
+        if known.ndim > 1:
+            raise ValueError(f"Invalid rank {known.ndim} for shape {expected_shape} of {tensor.name}.")
+        if known.size and known.dtype.kind not in "iuO":
+            raise ValueError(f"Invalid dtype {known.dtype} for shape {expected_shape} of {tensor.name}.")
+        known = expected_shape = known.astype(np.int32).reshape(-1)
         if not tensor.shape.is_compatible_with(known.tolist()):
             raise ValueError(f"Invalid shape for tensor {tensor.name}, expected {known}, got {tensor.shape}.")
         if tensor.shape.is_fully_defined():
             return tensor
     with name_scope(f"{tensor.op.name}/", values=[tensor]):
-        message = f"Wrong shape for {tensor.name} [expected] [actual]."
-        with control_dependencies([assert_rank(tensor, raw.Size(expected_shape), message=message)]):
-            check = assert_equal(expected_shape, shape(tensor), message=message)
+        shown = [f"Wrong shape for {tensor.name} [expected] [actual].", expected_shape, shape(tensor)]
+        with control_dependencies([Assert(raw.Equal(raw.Rank(tensor), raw.Size(expected_shape)), shown)]):
+            check = Assert(raw.All(raw.Equal(expected_shape, shape(tensor)), 0), shown)
         with control_dependencies([check]):
             checked = identity(tensor)
     checked.set_shape(None if known is None else known.tolist())

@@ -182,10 +182,15 @@ class Comparisons(absltest.TestCase):
     def assertDictContainsSubset(self, subset: Any, dictionary: Any, msg: Any = None) -> None:
         self.assertEqual(dict(subset), {key: dictionary[key] for key in subset if key in dictionary}, msg)
 
+    def assertAlmostEqual(self, first: Any, second: Any, *args: Any, **kwargs: Any) -> None:
+        """NumPy 2 would subtract in float32, where NumPy 1 took a Python float at its own precision."""
+        first, second = (float(each) if isinstance(each, np.floating) else each for each in (first, second))
+        super().assertAlmostEqual(first, second, *args, **kwargs)
+
     # The names that Python 3 or 3.12 removed.
     assertEquals = failUnlessEqual = absltest.TestCase.assertEqual
     assertNotEquals = failIfEqual = absltest.TestCase.assertNotEqual
-    assertAlmostEquals = failUnlessAlmostEqual = absltest.TestCase.assertAlmostEqual
+    assertAlmostEquals = failUnlessAlmostEqual = assertAlmostEqual
     assertNotAlmostEquals = failIfAlmostEqual = absltest.TestCase.assertNotAlmostEqual
     assert_ = failUnless = absltest.TestCase.assertTrue
     failIf = absltest.TestCase.assertFalse

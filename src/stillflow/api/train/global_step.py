@@ -55,6 +55,10 @@ def get_or_create_global_step(graph: Graph | None = None) -> Any:
     return create_global_step(graph) if step is None else step
 
 
+def increment_var(v: Any, amount: Any = 1) -> Any:
+    return v.assign_add(amount).op
+
+
 def assert_global_step(global_step_tensor: Any) -> None:
     if not isinstance(global_step_tensor, Variable | Tensor):
         raise TypeError(f'Existing "global_step" must be a Variable or Tensor: {global_step_tensor}.')

@@ -8,6 +8,7 @@ _SUMMARY = "summary python.summary.summary"
 _UTILS = "python.training.checkpoint_utils"
 _EVALUATION = "contrib.training contrib.training.python.training.evaluation"
 _HPARAM = "contrib.training.python.training.hparam"
+_CONTRIB_UTILS = "contrib.framework contrib.framework.python.framework.checkpoint_utils"
 
 ROWS = [
     Row("api.saving.saver", into=f"{_TRAIN} {_SAVER}", names="Saver"),
@@ -33,7 +34,7 @@ ROWS = [
     Row("api.saving.state", into=f"{_TRAIN} {_UTILS} {_EVALUATION}", names="checkpoints_iterator"),
     Row("api.saving.state", into=f"{_UTILS} {_EVALUATION}", names="wait_for_new_checkpoint"),
     Row("api.saving.warm_starts", into=f"{_TRAIN} {_UTILS}", names="init_from_checkpoint"),
-    Row("api.saving.warm_starts", into="contrib.framework", names="init_from_checkpoint=contrib_init_from_checkpoint"),
+    Row("api.saving.warm_starts", into=_CONTRIB_UTILS, names="init_from_checkpoint=contrib_init_from_checkpoint"),
     Row("api.saving.warm_starts", into=f"{_TRAIN} python.training.warm_starting_util", names="warm_start VocabInfo"),
     Row("api.train.hparams", into=f"contrib.training {_HPARAM}", names="HParams parse_values"),
     Row("formats.messages", into=f"contrib.training {_HPARAM}_pb2", names="HParamDef"),
@@ -45,7 +46,7 @@ ROWS = [
     ),
     Row(
         "api.saving.reading",
-        into="contrib.framework",
+        into=_CONTRIB_UTILS,
         names="""load_checkpoint=contrib_load_checkpoint list_variables=contrib_list_variables
         load_variable=contrib_load_variable""",
     ),

@@ -46,6 +46,8 @@ ROWS = [
     ),
     Row("api.slim.tensors", into=_TENSOR_UTIL, names="reduce_sum_n assert_scalar_int with_shape with_same_shape"),
     Row("api.slim.tensors", into="contrib.framework", names="get_placeholders py_func"),
+    Row("api.slim.tensors", into="contrib.framework.python.framework.graph_util", names="get_placeholders"),
+    Row("api.gather.sorting", into=f"{_OPS}.sort_ops", names="sort argsort"),
     Row("api.slim.tensors", into="contrib.framework python.framework.smart_cond", names="smart_case"),
     Row("api.assertions.shapes", into=_TENSOR_UTIL, names="assert_scalar"),
     Row("api.assertions.types", into=_TENSOR_UTIL, names="assert_same_float_dtype"),

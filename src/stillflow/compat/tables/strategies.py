@@ -6,6 +6,7 @@ _INTERNAL = "python.distribute"
 _CONTEXT = f"{_INTERNAL}.distribution_strategy_context python.training.distribution_strategy_context"
 
 ROWS = [
+    Row("api.train.global_step", into="python.training.distribute", names="increment_var"),
     Row("api.strategies", into=f"distribute {_INTERNAL}.reduce_util", names="ReduceOp"),
     Row(
         "api.strategies", into=f"distribute {_INTERNAL}.distribute_lib", names="Strategy StrategyExtended InputContext"

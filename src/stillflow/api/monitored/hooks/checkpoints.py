@@ -13,6 +13,7 @@ from stillflow.api.platform import logs
 from stillflow.api.summary.writer import FileWriterCache
 from stillflow.formats.paths import AnyPath, local_path
 from stillflow.graph.keys import GraphKeys
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_collection
 
 
@@ -89,7 +90,7 @@ class CheckpointSaverHook(StepWatchingHook):
         self._get_saver().save(session, self._save_path, global_step=step)
         log_checkpoint(self._summary_writer, self._save_path, step)
         wishes = [listener.after_save(session, step) for listener in self._listeners]
-        return any(wishes)
+        return any(wishes) and Change.LISTENERS_CAN_STOP.may_hold
 
     def _get_saver(self) -> Any:
         if self._scaffold is not None:
