@@ -146,8 +146,11 @@ def total(dims: Iterable[Dim]) -> Dim:
     return None if None in sizes else sum(size for size in sizes if size is not None)
 
 
-def normalize_axis(axis: int, rank: int) -> int:
+_BAD_AXIS = "An axis is out of range. Expected axis in the range {range}, but got {axis}"
+
+
+def normalize_axis(axis: int, rank: int, complaint: str = _BAD_AXIS) -> int:
     """Counts a negative axis from the end. In a kernel, the ValueError becomes an InvalidArgumentError."""
     if not -rank <= axis < rank:
-        raise ValueError(f"Axis {axis} is out of range: expected one in the range [{-rank}, {rank})")
+        raise ValueError(complaint.format(axis=axis, rank=rank, range=f"[{-rank}, {rank})"))
     return axis + rank if axis < 0 else axis

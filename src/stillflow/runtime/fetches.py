@@ -77,7 +77,10 @@ class Fetches:
         if isinstance(element, Operation):
             self.targets.append(element)
             return lambda results: None
-        return operator.itemgetter(self._positions.setdefault(element, len(self._positions)))
+        position = self._positions.setdefault(element, len(self._positions))
+        if element.dtype.is_quantized:  # These leave a session as plain integers.
+            return lambda results: results[position][element.dtype.base_dtype.name]
+        return operator.itemgetter(position)
 
     def _element(self, fetch: Any) -> Tensor | Operation:
         try:

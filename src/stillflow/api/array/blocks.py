@@ -4,10 +4,10 @@ from typing import Any
 
 from stillflow.api.arguments import either
 from stillflow.graph import dtypes
-from stillflow.graph.conversion import convert_to_tensor
+from stillflow.graph.conversion import constant, convert_to_tensor
 from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.scopes import name_scope
-from stillflow.ops import Tensor, raw
+from stillflow.ops import Spec, Tensor, raw
 
 
 def space_to_batch_nd(input: Any, block_shape: Any, paddings: Any, name: str | None = None) -> Tensor:
@@ -48,9 +48,14 @@ def required_space_to_batch_paddings(
         if base_paddings is not None:
             before, after = raw.Unpack(convert_to_tensor(base_paddings, dtypes.int32, "base_paddings"), num=2, axis=1)
         extra = raw.FloorMod(-(before + sizes + after), blocks)
-        return raw.Pack([before, after + extra], axis=1, name="paddings"), raw.Pack(
-            [zeros, extra], axis=1, name="crops"
-        )
+        return _paired(before, after + extra, "paddings"), _paired(zeros, extra, "crops")
+
+
+def _paired(before: Tensor, after: Tensor, name: str) -> Tensor:
+    """A constant where possible, since callers ask `constant_value` for it."""
+    pairs = raw.Pack([before, after], axis=1)
+    known = Spec(pairs).value
+    return raw.Identity(pairs, name=name) if known is None else constant(known, dtypes.int32, pairs.shape, name)
 
 
 def space_to_depth(input: Any, block_size: int, name: str | None = None, data_format: str = "NHWC") -> Tensor:

@@ -6,10 +6,11 @@ import numpy as np
 
 from stillflow.api.old_calls import also_called_as, is_axis, name_came_at
 from stillflow.graph import dtypes
-from stillflow.graph.conversion import convert_to_tensor
+from stillflow.graph.conversion import convert_to_tensor, is_tensor
 from stillflow.graph.scopes import name_scope
 from stillflow.graph.tensor_shape import Dimension
 from stillflow.ops import Tensor, raw
+from stillflow.ops.array.joining import stacking_axis
 
 
 def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
@@ -24,7 +25,7 @@ def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
 def unstack(value: Any, num: int | None = None, axis: int = 0, name: str | None = "unstack") -> list[Tensor]:
     if num is None:
         value = convert_to_tensor(value)
-        num = value.static_shape[axis]
+        num = value.static_shape[axis if (rank := value.static_shape.rank) is None else stacking_axis(axis, rank)]
     if num is None:
         raise ValueError(f"Cannot infer num from shape {value.shape}")
     return raw.Unpack(value, num=num, axis=axis, name=name)
@@ -52,6 +53,8 @@ def _old_concat(concat_dim: Any, values: Any, name: str | None = "concat") -> Te
 
 
 def _has_axis_first(first: Any = None, second: Any = None, /, *others: Any, **keywords: Any) -> bool:
+    if isinstance(first, Tensor) and isinstance(second, list | tuple):
+        return any(map(is_tensor, second)) or is_axis(first)
     return is_axis(first) and not is_axis(keywords.get("axis", second))
 
 
@@ -74,18 +77,24 @@ def _old_split(split_dim: Any, num_split: int, value: Any, name: str | None = "s
     return raw.Split(split_dim, value, num_split=num_split, name=name)
 
 
-@also_called_as(_old_split, "split_dim num_split", when=lambda first=None, /, *_, **__: is_axis(first))
+def _has_value_last(first: Any = None, second: Any = None, third: Any = 0, /, *others: Any, **keywords: Any) -> bool:
+    if isinstance(first, Tensor) and first.dtype.is_integer and first.static_shape.rank is None:
+        return not (third.dtype.is_integer and not third.shape.ndims if is_tensor(third) else is_axis(third))
+    return is_axis(first)
+
+
+@also_called_as(_old_split, "split_dim num_split", when=_has_value_last)
 def split(
     value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str | None = "split"
 ) -> list[Tensor]:
-    if isinstance(num_or_size_splits, int | np.integer | Dimension):
-        return raw.Split(axis, value, num_split=num_or_size_splits, name=name)
     return split_v(value, num_or_size_splits, axis, num, name)
 
 
 def split_v(
     value: Any, size_splits: Any, split_dim: Any = 0, num: int | None = None, name: str | None = "split_v"
 ) -> list[Tensor]:
+    if isinstance(size_splits, int | np.integer | Dimension):
+        return raw.Split(split_dim, value, num_split=size_splits, name=name)
     with name_scope(name, "split_v", [value, size_splits]) as scope:
         sizes = convert_to_tensor(size_splits, name="size_splits", preferred_dtype=dtypes.int32)
         if sizes.static_shape.rank == 0:

@@ -66,7 +66,7 @@ def _template(inputs: Sequence[Any], sep: str, slot: str) -> tuple[str, list[Any
     def numbered(leaf: Any) -> Any:
         if isinstance(leaf, SparseTensor | IndexedSlices):
             indices, values, shape = map(numbered, (leaf.indices, leaf.values, leaf.dense_shape))
-            return _Verbatim(f"{type(leaf).__name__}(indices={indices}, values={values}, shape={shape})")
+            return _Verbatim(f"'{type(leaf).__name__}(indices={indices}, values={values}, shape={shape})'")
         if not isinstance(leaf, Operand):
             return leaf
         tensors.append(leaf)

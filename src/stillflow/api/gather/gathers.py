@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import name_scope
 from stillflow.ops import Spec, Tensor, raw
@@ -35,6 +37,10 @@ def batch_gather(params: Any, indices: Any, name: str | None = None) -> Tensor:
 
 
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:
+    if isinstance(batch_dims, Tensor):
+        if Spec(batch_dims).value is None:
+            raise ValueError(f"batch_dims must be a constant, not {batch_dims}")
+        batch_dims = np.asarray(Spec(batch_dims).value).item()
     if batch_dims == 0:
         if hasattr(params, "gather_nd"):
             return params.gather_nd(indices, name=name)

@@ -71,15 +71,25 @@ def _jacobians(
     feeds, seed = {**feeds, x: point}, np.zeros(y_shape, y.dtype.numpy)
     symbolic, numeric = np.zeros((2, _numbers(point).size, _numbers(seed).size), _numbers(point).dtype)
 
+    is_scalar = y.get_shape().ndims == 0  # Tests often give its shape as [1].
     with x.graph.as_default():
         dy = raw.Placeholder(dtype=y.dtype, shape=y_shape)
-        dx = convert_to_tensor(gradients(y, x, dy, unconnected_gradients="zero")[0])
+        dx = convert_to_tensor(
+            gradients(y, x, raw.Reshape(dy, raw.Shape(y)) if is_scalar else dy, unconnected_gradients="zero")[0]
+        )
+
+    def gradient() -> np.ndarray:
+        found = dx.eval({**feeds, dy: seed})
+        if found.shape != x_shape:
+            kind = "Gradient" if seed.size else "Empty gradient"
+            raise ValueError(f"{kind} has wrong shape: expected {x_shape}, got {found.shape}, for {x.name}")
+        return _numbers(found)
+
+    if not seed.size and gradient().any():
+        raise ValueError(f"Empty tensor with nonzero gradients for {x.name}")
     for column in range(symbolic.shape[1]):
         _numbers(seed)[column] = 1
-        gradient = dx.eval({**feeds, dy: seed})
-        if gradient.shape != x_shape:
-            raise ValueError(f"The gradient of {x.name} has shape {gradient.shape}, not {x_shape}")
-        symbolic[:, column] = _numbers(gradient)
+        symbolic[:, column] = gradient()
         _numbers(seed)[column] = 0
 
     value = convert_to_tensor(y)
@@ -113,4 +123,4 @@ def compute_gradient_of_function(
 
 
 def max_error(grad1: Iterable[np.ndarray], grad2: Iterable[np.ndarray]) -> float:
-    return np.max([np.abs(first - second).max(initial=0) for first, second in zip(grad1, grad2)], initial=0)
+    return float(np.max([np.abs(first - second).max(initial=0) for first, second in zip(grad1, grad2)], initial=0))

@@ -6,7 +6,7 @@ from typing import Any
 from stillflow.api.image import boxes, geometry
 from stillflow.api.image import resize as resizing
 from stillflow.api.v2.signatures import resigned
-from stillflow.graph.errors import NotInStillflowError
+from stillflow.graph.dtypes import float32
 from stillflow.ops import Tensor, raw
 
 
@@ -15,6 +15,10 @@ class ResizeMethod:
     NEAREST_NEIGHBOR = "nearest"
     BICUBIC = "bicubic"
     AREA = "area"
+    LANCZOS3 = "lanczos3"
+    LANCZOS5 = "lanczos5"
+    GAUSSIAN = "gaussian"
+    MITCHELLCUBIC = "mitchellcubic"
 
 
 _METHODS: dict[str, Any] = {
@@ -25,9 +29,20 @@ _METHODS: dict[str, Any] = {
 }
 
 
+_FILTERS = {ResizeMethod.BILINEAR: "triangle", ResizeMethod.BICUBIC: "keyscubic"}
+_FILTERS |= {name: name for name in ("lanczos3", "lanczos5", "gaussian", "mitchellcubic")}
+
+
+def _filtered(images: Tensor, size: Any, **options: Any) -> Tensor:
+    scale = raw.Cast(size, DstT=float32) / raw.Cast(raw.Shape(images)[1:3], DstT=float32)
+    return raw.ScaleAndTranslate(images, size, scale, [0.0, 0.0], **options)
+
+
 def _resizer(method: str, antialias: bool) -> Any:
-    if method not in _METHODS or (antialias and method in (ResizeMethod.BILINEAR, ResizeMethod.BICUBIC)):
-        raise NotInStillflowError(f"resizing with method={method!r} and antialias={antialias}")
+    if method in _FILTERS and (antialias or method not in _METHODS):
+        return functools.partial(_filtered, kernel_type=_FILTERS[method], antialias=antialias)
+    if method not in _METHODS:
+        raise ValueError(f"Resize method is not implemented: {method!r}")
     return _METHODS[method]
 
 

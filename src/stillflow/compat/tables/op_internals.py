@@ -47,5 +47,9 @@ ROWS = [
     Row("api.platform.modes", into="python.tf2", names="enabled=executing_eagerly"),
     Alias("linalg", into="python.ops.linalg.linalg python.ops.linalg.linalg_impl"),
     Fallback("collections.abc", into="python.util.compat.collections_abc"),
+    Row("api.linalg.matrices", into="linalg", names="matrix_exponential=expm"),
+    Row("api.placeholders", into="python.ops.array_ops", names="placeholder_v2=placeholder"),
+    Row("api.array.rows", into="python.ops.array_ops", names="inplace_update inplace_add inplace_sub"),
+    Row("api.nn.ctc", into="python.ops.ctc_ops", names="ctc_loss_dense=ctc_loss_v2"),
     Alias("python.framework.dtypes", into="python.framework.ops.dtypes"),
 ]

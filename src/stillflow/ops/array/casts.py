@@ -7,7 +7,6 @@ import numpy as np
 from stillflow.graph.dtypes import INDEX, INEXACT, NUMERIC, QUANTIZED, string
 from stillflow.graph.errors import NotInStillflowError, UnimplementedError
 from stillflow.graph.inference import Known, is_partial
-from stillflow.graph.shapes import merge_dims
 from stillflow.ops import Array, DType, Namespace, Op, Operation, Shape, Spec, Tensor, op, raw
 
 
@@ -53,5 +52,6 @@ class Bitcast(Op):
         old, new = self.T.size, self.type.size
         if old >= new:
             return shape if old == new else shape + Shape([old // new])
-        merge_dims(shape.with_rank_at_least(1)[-1], new // old)
+        if shape.with_rank_at_least(1)[-1] not in (None, new // old):
+            raise ValueError(f"Cannot bitcast due to shape {shape}: its last size must be {new // old}")
         return shape[:-1]

@@ -6,9 +6,15 @@ from typing import Any, NamedTuple
 
 from stillflow.graph.conversion import constant
 from stillflow.graph.dtypes import INDEX, INEXACT, string
+from stillflow.graph.releases import Change
 from stillflow.graph.shapes import Dim
 from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gradient_helpers import zeros_like
+
+
+def _require_rank(name: str, x: Array, least: int) -> None:
+    if x.ndim < least:
+        raise invalid(f"{name} must be at least {least}-dim, but its shape is {list(x.shape)}")
 
 
 class _Band(NamedTuple):
@@ -68,12 +74,15 @@ class _Band(NamedTuple):
         return matrices
 
     def read(self, xp: Namespace, matrices: Array, padding: Any) -> Array:
+        _require_rank("input", matrices, 2)
         diagonals = xp.full(self.stored_shape(Shape(matrices.shape)).dims, padding, xp.dtype(matrices))
         for in_matrix, stored in self.places(xp, *matrices.shape[-2:]):
             diagonals[stored] = matrices[in_matrix]
         return diagonals
 
     def replace(self, xp: Namespace, matrices: Array, diagonals: Array) -> Array:
+        _require_rank("input", matrices, 2)
+        _require_rank("diagonal", diagonals, 1)
         self.check(Shape(diagonals.shape), Shape(matrices.shape))
         return self.write(xp, xp.copy(matrices), diagonals)
 
@@ -87,6 +96,7 @@ class MatrixDiag(Op):
         return _MAIN.matrix_shape(diagonal.shape, -1, -1)
 
     def kernel(self, xp: Namespace, diagonal: Array) -> Array:
+        _require_rank("diagonal" if Change.LONGER_ERROR_PHRASES else "input", diagonal, 1)
         shape = _MAIN.matrix_shape(Shape(diagonal.shape), -1, -1)
         return _MAIN.write(xp, xp.full(shape.dims, b"" if self.T is string else 0, self.T.numpy), diagonal)
 
@@ -133,6 +143,7 @@ class MatrixDiagV2(Op):
         return _Band.of(k.value).matrix_shape(diagonal.shape, num_rows.value, num_cols.value)
 
     def kernel(self, xp: Namespace, diagonal: Array, k: Any, rows: int, columns: int, padding_value: Array) -> Array:
+        _require_rank("diagonal", diagonal, 1)
         band = _Band.of(k)
         shape = band.matrix_shape(Shape(diagonal.shape), rows, columns)
         return band.write(xp, xp.full(shape.dims, padding_value, self.T.numpy), diagonal)

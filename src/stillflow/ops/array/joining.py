@@ -18,6 +18,8 @@ from stillflow.ops.caching import cached_on_sizes
 from stillflow.ops.gradient_helpers import shape_of, zeros_for_missing
 from stillflow.ops.sparse_gradients import densify
 
+stacking_axis = functools.partial(normalize_axis, complaint="axis = {axis} not in {range}")
+
 
 @op("values: N*T", "output: T", moves=True, fresh=True)
 class Pack(Op):
@@ -27,7 +29,7 @@ class Pack(Op):
         shape = functools.reduce(Shape.merge, (value.shape for value in values))
         if shape.rank is None:
             return UNKNOWN
-        axis = normalize_axis(self.axis, shape.rank + 1)
+        axis = stacking_axis(self.axis, shape.rank + 1)
         return shape[:axis] + Shape([self.N]) + shape[axis:]
 
     def kernel(self, xp: Namespace, values: list[Array]) -> Array:
@@ -67,7 +69,7 @@ class Unpack(Op):
         shape = value.shape
         if shape.rank is None:
             return [UNKNOWN] * self.num
-        axis = normalize_axis(self.axis, shape.rank)
+        axis = stacking_axis(self.axis, shape.rank)
         merge_dims(shape[axis], self.num)
         return [shape[:axis] + shape[axis + 1 :]] * self.num
 
@@ -164,10 +166,17 @@ class ConcatOffset(Op):
         return [each.shape for each in shape]
 
     def kernel(self, xp: Namespace, concat_dim: int, shape: list[Array]) -> list[Array]:
+        if any(each.ndim != 1 for each in shape):
+            raise invalid(f"Each shape should be a vector, but their own shapes are {_list_shapes(shape)}")
+        axis = normalize_axis(concat_dim, len(shape[0]), "Concat dim is out of range: {axis} vs. {rank}")
+        for position, each in enumerate(shape):
+            if len(each) != len(shape[0]):
+                raise invalid(f"Shape {position} should contain {len(shape[0])} elements, but it is {each}")
+            if np.delete(each != shape[0], axis).any():
+                raise invalid(
+                    f"All dimensions except {axis} must match, but shape {position} is {each}, not {shape[0]}"
+                )
         shapes = np.stack(shape)
-        axis = normalize_axis(concat_dim, shapes.shape[1])
-        if np.delete(shapes != shapes[0], axis, 1).any():
-            raise invalid(f"All dimensions except {axis} must match, but the shapes are {shapes.tolist()}")
         offsets = np.zeros_like(shapes)
         offsets[1:, axis] = shapes[:-1, axis].cumsum()
         return list(offsets)

@@ -13,9 +13,9 @@ from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, 
 
 
 def _distinct_axes(axes: list[int], rank: int) -> tuple[int, ...]:
-    normalized = tuple(normalize_axis(axis, rank) for axis in axes)
+    normalized = tuple(normalize_axis(axis, rank, "Axis {axis} is out of valid range {range}") for axis in axes)
     if len(set(normalized)) < len(normalized):
-        raise ValueError(f"An axis is specified more than once in {axes}")
+        raise ValueError(f"In {axes}, axis {max(normalized, key=normalized.count)} specified more than once")
     return normalized
 
 
@@ -67,7 +67,8 @@ class ReverseSequence(Op):
     def shape_rule(self, input: Spec, seq_lengths: Spec) -> Shape:
         shape, count = input.shape, seq_lengths.shape.with_rank(1)[0]
         if shape.rank is not None:
-            normalize_axis(self.seq_dim, shape.rank)
+            normalize_axis(self.seq_dim, shape.rank, "seq_dim must be < input rank: {axis} vs. {rank}")
+            normalize_axis(self.batch_dim, shape.rank, "batch_dim must be < input rank: {axis} vs. {rank}")
         return shape.with_dim(self.batch_dim, merge_dims(shape[self.batch_dim], count))
 
     def kernel(self, xp: Namespace, input: Array, seq_lengths: Array) -> Array:
@@ -100,13 +101,18 @@ class ReverseSequence(Op):
 @op("input: T, shift: Tshift, axis: Taxis", "output: T", Tshift=INDEX, Taxis=INDEX, static="shift axis", on="numpy")
 class Roll(Op):
     def shape_rule(self, input: Spec, shift: Spec, axis: Spec) -> Shape:
-        shift.shape.with_rank_at_most(1).merge(axis.shape)
+        shift.shape.with_rank_at_most(1).merge(axis.shape.with_rank_at_most(1))
         return input.shape.with_rank_at_least(1)
 
     def kernel(self, xp: Namespace, input: Array, shift: Any, axis: Any) -> Array:
+        if not input.ndim:
+            raise invalid("input must be 1-D or higher")
+        for name, value in (("shift", shift), ("axis", axis)):
+            if np.ndim(value) > 1:
+                raise invalid(f"{name} must be a scalar or a 1-D vector, but it is {value}")
         if np.shape(shift) != np.shape(axis):
             raise invalid(f"shift and axis must have the same size, but they are {shift} and {axis}")
-        return np.roll(input, shift, axis)
+        return np.roll(input, shift, [normalize_axis(each, input.ndim) for each in np.ravel(axis)])
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         return raw.Roll(dy, -node.inputs[1], node.inputs[2])

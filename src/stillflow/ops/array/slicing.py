@@ -263,7 +263,10 @@ class StridedSliceAssign(_Strided):
         self, xp: Namespace, ref: Array, begin: list[int], end: list[int], strides: list[int], value: Array
     ) -> None:
         index = self.index(begin, end, strides)
-        if (expected := _sliced_sizes(ref.shape, index)) != list(value.shape):
+        expected = _sliced_sizes(ref.shape, index)
+        if 0 in expected:
+            return
+        if expected != list(value.shape):
             raise UnimplementedError.of(
                 f"sliced l-value shape {Shape(expected)} does not match r-value shape {Shape(value.shape)}. "
                 "Automatic broadcasting not yet implemented."

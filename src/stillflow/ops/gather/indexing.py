@@ -30,7 +30,7 @@ def first_of(name: str, values: Array, faulty: Array) -> str:
     return f"{name}{Shape(position) if position else ''} = {values[tuple(position)].tolist()}"
 
 
-def flat_rows(xp: Namespace, coordinates: Array, shape: Sequence[int]) -> Array:
+def flat_rows(xp: Namespace, coordinates: Array, shape: Sequence[int], name: str = "shape") -> Array:
     """Numbers, in row-major order, the slices of `shape` that the vectors along the last axis point to."""
     if coordinates.ndim == 0 or coordinates.shape[-1] > len(shape):
         raise invalid(f"indices of shape {Shape(coordinates.shape)} cannot index into shape {Shape(shape)}")
@@ -39,7 +39,8 @@ def flat_rows(xp: Namespace, coordinates: Array, shape: Sequence[int]) -> Array:
     outside = (seen < 0) | (seen >= checker.asarray(sizes, np.int64))
     if checker.any(outside):
         culprit = first_of("indices", checker.to_numpy(seen), checker.to_numpy(outside).any(-1))
-        raise invalid(f"{culprit} does not index into shape {Shape(shape)}")
+        reason = "" if math.prod(sizes) else ". Requested more than 0 entries, but params is empty."
+        raise invalid(f"{culprit} does not index into {name} {Shape(shape)}{reason}")
     strides = [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
     return xp.sum(coordinates * xp.asarray(strides, np.int64), -1)
 

@@ -59,7 +59,11 @@ class Pooling(Op):
         if (batch_window, batch_stride) != (1, 1):
             raise UnimplementedError.of("Pooling is not yet supported on the batch dimension.")
         if (depth_window, depth_stride) != (1, 1):
-            raise UnimplementedError.of(f"{self.signature.type} does not support this pooling on the depth dimension.")
+            if max(windows) > 1:
+                need = "exactly one of pooling across depth or across width and height"
+            else:
+                need = "the depth window to equal the depth stride, and to evenly divide the depth"
+            raise UnimplementedError.of(f"Only MaxPool's forward pass pools on the depth dimension, and needs {need}.")
         return [slide(size, window, step, 1, self.padding) for size, window, step in zip(sizes, windows, steps)]
 
     def output_shape(self, shape: Sequence[int], slides: Sequence[Slide]) -> list[int]:

@@ -79,7 +79,7 @@ class SparseReorder(Op):
 def resolve_shape(old: list[int], new: list[int]) -> list[int]:
     """`new` with its -1 filled in, if it has as many elements as `old`."""
     if new.count(-1) > 1 or min(new, default=0) < -1:
-        raise ValueError(f"A shape may hold one -1 and no other negative size, but it is {new}")
+        raise ValueError(f"In a new shape, only one output dimension may be -1 and none below that, but it is {new}")
     total, known = math.prod(old), math.prod(size for size in new if size != -1)
     resolved = [total // known if size == -1 and known else size for size in new]
     if -1 in resolved or math.prod(resolved) != total:

@@ -59,6 +59,8 @@ class AsString(Op):
             raise invalid(f"precision not supported for datatype {self.T.name}")
         if self.scientific and self.shortest:
             raise invalid("Cannot select both scientific and shortest notation")
+        if len(self.fill) > 1:
+            raise invalid(f'Fill string must be one or fewer characters, not "{self.fill}"')
         if self.fill not in ("", " ", "+", "-", "0", "#"):
             raise invalid(f'Fill argument not supported: "{self.fill}"')
         width = str(self.width) if self.width > 0 else ""
