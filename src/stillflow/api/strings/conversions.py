@@ -6,6 +6,7 @@ from typing import Any
 from stillflow.api.arguments import either
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
+from stillflow.graph.releases import Change
 from stillflow.ops import Tensor, raw
 
 
@@ -51,7 +52,7 @@ def reduce_join(
 ) -> Tensor:
     inputs = convert_to_tensor(inputs)
     axis = either("axis", axis, "reduction_indices", reduction_indices)
-    if axis is None:
+    if axis is None or (isinstance(axis, list | tuple) and not axis and not Change.NO_AXES_JOIN_NOTHING):
         axis = raw.Range(raw.Rank(inputs) - 1, -1, -1)
     keepdims = either("keepdims", keepdims, "keep_dims", keep_dims)
     return raw.ReduceJoin(inputs, axis, keep_dims=keepdims, separator=separator, name=name)

@@ -7,6 +7,7 @@ import numpy as np
 
 from stillflow.graph.composites import IndexedSlices
 from stillflow.graph.dtypes import INDEX
+from stillflow.graph.releases import Change
 from stillflow.graph.shapes import normalize_axis
 from stillflow.ops import UNKNOWN, Array, Cell, DType, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gather.indexing import check_indices, flat_rows, merge_leading, put_back
@@ -156,13 +157,13 @@ class GatherNd(Op):
     def kernel(self, xp: Namespace, params: Array, indices: Array) -> Array:
         if params.ndim == 0:
             raise invalid("params must be at least a vector")
-        rows = flat_rows(xp, indices, params.shape)
+        rows = flat_rows(xp, indices, params.shape, "param shape")
         return xp.take(merge_leading(params, indices.shape[-1]), rows, 0)
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor | IndexedSlices:
         params, indices = node.inputs
         shape = shape_of(params, indices.dtype.base_dtype)
-        if indices.static_shape[1:] == Shape([1]):
+        if indices.static_shape[1:] == Shape([1]) and Change.SPARSE_GATHER_ND_GRADIENT:
             return IndexedSlices(dy, raw.Reshape(indices, [-1]), shape)
         return raw.ScatterNd(indices, dy, shape)
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from stillflow.graph.dtypes import float32, float64
+from stillflow.graph.releases import Change
 from stillflow.graph.shapes import merge_dims
 from stillflow.ops import Array, Namespace, Op, Shape, Spec, invalid, op
 from stillflow.ops.nn.ctc_loss import check_sequences
@@ -135,7 +136,7 @@ class CTCBeamSearchDecoder(Op):
         check_sequences(inputs, lengths)
         if self.top_paths > self.beam_width:
             raise invalid("requested more paths than the beam width.")
-        scores = xp.log_softmax(inputs)
+        scores = xp.log_softmax(inputs) if Change.NORMALIZED_BEAM_SCORES else inputs - inputs.max(2, keepdims=True)
         found = [self._search(scores[:length, item]) for item, length in enumerate(lengths.tolist())]
         paths = [_as_sparse([_merged(each.labels(), self.merge_repeated) for each in rank]) for rank in zip(*found)]
         totals = np.array([[each.total for each in best] for best in found], inputs.dtype)
