@@ -72,4 +72,5 @@ ROWS = [
     Alias(_SEQ2SEQ, into="nn.seq2seq python.ops.seq2seq models.rnn.seq2seq"),
     Alias("nn.rnn_cell", into="models.rnn.rnn_cell contrib.rnn.rnn_cell"),
     Alias("python.ops.rnn", into="models.rnn.rnn"),
+    Alias("python.ops.rnn_cell_impl", into="python.ops.rnn.rnn_cell_impl"),  # TFLearn imports it from there.
 ]
