@@ -70,7 +70,7 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         parser.error(f"--tf: {error}")
     if options.device or options.native or options.profile or options.trace or options.check_numerics:
         _change_settings(parser, options)
-    root, python = _detect(parser, options, argv[0])
+    root, python = _detect(parser, options, argv)
     old_code.activate([root], python=python, also=options.old_code, allow_unsafe_loads=options.allow_unsafe_loads)
     is_notebook = argv[0].endswith(".ipynb") and not options.is_module
     if is_notebook:
@@ -114,9 +114,9 @@ def _change_settings(parser: argparse.ArgumentParser, options: argparse.Namespac
         atexit.register(profile.report, trace_path, os.getpid())
 
 
-def _detect(parser: argparse.ArgumentParser, options: argparse.Namespace, name: str) -> tuple[str, int]:
+def _detect(parser: argparse.ArgumentParser, options: argparse.Namespace, argv: list[str]) -> tuple[str, int]:
     """Sets the release, says what was chosen, and returns the project's root and its Python."""
-    program = programs.of_module(name) if options.is_module else programs.of_path(name)
+    program = programs.of_module(argv[0], argv[1:]) if options.is_module else programs.of_path(argv[0])
     home = program.project
     said = [f"TensorFlow {options.tf} (--tf)", f"Python {options.python} (--python)"]
     if options.tf is None:
@@ -131,7 +131,7 @@ def _detect(parser: argparse.ArgumentParser, options: argparse.Namespace, name: 
     if python is None:
         choice = python_choice.choose(program.sources, home, program.import_clues)
         python, said[1] = choice.python, wording.python_choice(choice, home.root)
-    if (options.tf is None or options.python is None) and (options.is_module or os.path.exists(name)):
+    if (options.tf is None or options.python is None) and (options.is_module or os.path.exists(argv[0])):
         unread = [f"; {os.path.basename(path)} was not read: {why}" for path, why in home.statements.problems.items()]
         print(printable(f"stillflow: {' on '.join(said)}{''.join(unread)}"), file=sys.stderr)
     return home.root, python

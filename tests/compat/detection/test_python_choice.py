@@ -1,5 +1,6 @@
 import pytest
 
+from stillflow.compat.detection import programs, python_choice
 from tests.compat.detection.projects import commit, lay_out, python_of
 
 
@@ -45,6 +46,14 @@ def test_code(tmp_path, code, python):
 def test_readme(tmp_path, readme, code, python):
     lay_out(tmp_path, {"main.py": code, "README.md": readme})
     assert python_of(tmp_path) == python
+
+
+@pytest.mark.parametrize("arguments", [["checks.test_net.Case.test_a"], ["-q", "checks/test_net.py::a"], ["discover"]])
+def test_a_test_runner_is_judged_by_the_tests_that_it_runs(tmp_path, monkeypatch, arguments):
+    lay_out(tmp_path, {"README": "A model.", "net.py": "print 'a'", "checks/test_net.py": "import net"})
+    monkeypatch.chdir(tmp_path)
+    program = programs.of_module("unittest", arguments)
+    assert python_choice.choose(program.sources, program.project, program.import_clues).python == 2
 
 
 def test_an_implicit_relative_import(tmp_path):

@@ -60,15 +60,18 @@ def test_a_spawned_child_of_a_child_is_old(tmp_path):
 
 
 @pytest.mark.parametrize("site", ["env/site-packages", "target"])
-def test_installed_packages_are_old_if_written_for_tensorflow_1_or_named(tmp_path, site):
+def test_installed_packages_are_old_if_written_for_tensorflow_1_or_its_pythons_or_named(tmp_path, site):
     (tmp_path / site / "any-1.0.dist-info").mkdir(parents=True)
-    for name in ("graph_mode", "eager", "unrelated", "named"):
+    for name in ("graph_mode", "eager", "unrelated", "named", "dated", "recent"):
         write(tmp_path / site / name / "__init__.py", REPORTS)
+    for name, pythons in ("dated", ["2.7", "3.5"]), ("recent", ["3.7", "3.10"]):
+        claims = "".join(f"Classifier: Programming Language :: Python :: {each}\n" for each in pythons)
+        write(tmp_path / site / f"{name}-1.0.dist-info" / "METADATA", claims)
     write(tmp_path / site / "graph_mode" / "model.py", "import tensorflow as tf\ntf.placeholder")
     write(tmp_path / site / "eager" / "model.py", "import tensorflow as tf\ntf.function")
-    write(tmp_path / "program.py", "import graph_mode, eager, unrelated, named")
+    write(tmp_path / "program.py", "import graph_mode, eager, unrelated, named, dated, recent")
     result = stillflow("run", "--old-code", "named", "program.py", cwd=tmp_path, PYTHONPATH=str(tmp_path / site))
-    assert output(result).split() == ["True", "False", "False", "True"]
+    assert output(result).split() == ["True", "False", "False", "True", "True", "False"]
 
 
 def test_bytecode_from_plain_python_is_not_trusted(tmp_path):

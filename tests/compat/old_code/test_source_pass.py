@@ -56,6 +56,18 @@ PROGRAMS = {
         del a[row.argmax()]
         result = b, grid.tolist()
     """,
+    "a context manager passes StopIteration on": """
+        import contextlib
+        @contextlib.contextmanager
+        def scope():
+            yield
+        result = "swallowed"
+        try:
+            with scope():
+                next(iter([]))
+        except StopIteration:
+            result = "raised"
+    """,
     "patched modules": """
         import random
         from unittest import mock
@@ -74,6 +86,20 @@ def test_meaning_is_kept(name):
     exec(source, plain)
     exec(compiler.compile_tree(ast.parse(source), "program.py"), rewritten)
     assert rewritten["result"] == plain["result"]
+
+
+def test_stop_iteration_ends_a_generator_as_before_python_3_7():
+    helpers.install()
+    source = """
+        def pairs(items):
+            while True:
+                yield next(items), next(items)
+        letters = iter("ab")
+        result = list(pairs(iter(range(5)))), list(next(letters) for _ in range(9))
+    """
+    namespace = {}
+    exec(compiler.compile_tree(ast.parse(textwrap.dedent(source)), "program.py"), namespace)
+    assert namespace["result"] == ([(0, 1), (2, 3)], ["a", "b"])
 
 
 def test_arithmetic_on_known_python_numbers_calls_no_helper():

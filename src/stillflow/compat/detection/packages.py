@@ -13,9 +13,9 @@ from stillflow.graph.releases import Release
 _SAME_NAME = """
     astor attrs boto3 chainer click cloudpickle colorama cython dill django docopt easydict editdistance fire flask ftfy
     future gensim glob2 gym h5py imageio imgaug inflect ipdb ipython ipywidgets jieba jinja2 joblib keras librosa lmdb
-    lxml matplotlib moviepy mpi4py msgpack networkx nltk nose numba pandas plotly plyfile psutil pycocotools pydot pydub
+    lxml matplotlib mpi4py msgpack networkx nltk nose numba pandas plotly plyfile psutil pycocotools pydot pydub
     pyglet pygame pytest regex requests seaborn sentencepiece setuptools shapely soundfile spacy statsmodels sympy
-    tabulate tensorboard termcolor theano toposort torchvision tqdm trimesh unidecode wget xlrd
+    tables tabulate tensorboard termcolor theano toposort torchvision tqdm trimesh unidecode wget xlrd
 """
 _DISTRIBUTIONS = {name: name for name in _SAME_NAME.split()} | {
     "bs4": "beautifulsoup4", "cv2": "opencv-python", "dateutil": "python-dateutil", "distutils": "setuptools",
@@ -26,8 +26,10 @@ _DISTRIBUTIONS = {name: name for name in _SAME_NAME.split()} | {
     "tensorflow_probability": "tensorflow-probability==0.7.0", "tf_slim": "tf-slim==1.1.0", "tflearn": "tflearn==0.3.2",
     # Later versions give five results from `step`, and need keywords in most calls.
     "gym": "gym==0.23.1", "librosa": "librosa==0.9.2",
+    "moviepy": "moviepy==1.0.3",  # The last with `moviepy.editor`.
 }  # fmt: skip
 _PROVIDED = {"absl", "google", "imp", "numpy", "scipy", "six", "tensorflow", "torch", "__main__", *PYTHON2_MODULES}
+_NETWORKX_1 = re.compile(r"(?i)\bnetworkx\s*(?:[=~<]=\s*1\.|<\s*2(?:\.0)*(?![.\d]))")
 _KERAS_1 = re.compile(rb"\b(nb_epoch|border_mode|samples_per_epoch|dim_ordering|W_regularizer) ?=")
 
 
@@ -46,6 +48,8 @@ def needed(sources: list[Source], local: set[str], requirement_lines: list[str],
     for name in sorted(imported - local - _PROVIDED - sys.stdlib_module_names):
         if name == "keras":
             install.add(f"keras=={_keras_version(sources, requirement_lines, release)}")
+        elif name == "networkx" and any(map(_NETWORKX_1.search, requirement_lines)):
+            install.add("networkx==1.11")  # Its graphs gave lists where later ones give views.
         elif name.lower() in _DISTRIBUTIONS:
             install.add(_DISTRIBUTIONS[name.lower()])
         elif _plain(name) in required and not re.match("tensor|tf|sonnet", name):  # Those bring TensorFlow along.

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from stillflow.compat.detection import project
 from stillflow.compat.detection.clues import Place, PythonClue, Sign
@@ -16,6 +16,7 @@ from stillflow.compat.detection.statements import Statements
 MOST_FILES = 200
 _MOST_BYTES = 2 << 20
 _NEARBY_NAMES = 2000
+_RUNNERS = {"cProfile", "nose", "pdb", "profile", "pytest", "unittest"}  # Their own source says nothing of the program.
 
 
 class Project:
@@ -100,10 +101,26 @@ def of_path(path: str) -> Program:
     return Program([script] if is_source else [], Project(os.path.dirname(script)))
 
 
-def of_module(name: str) -> Program:
+def of_module(name: str, arguments: Sequence[str] = ()) -> Program:
     """The program that `python -m NAME` starts, found without importing its packages."""
     here = os.getcwd()
+    if name in _RUNNERS:
+        home = Project(here)
+        return Program(_given_to_runner(arguments, home), home, os.path.realpath(here))
     for folder in [here, *sys.path]:
         if scripts := list(module_files(os.path.realpath(folder), f"{name}.__main__")):
             return Program(scripts[::-1], Project(here), os.path.realpath(folder))
     return Program([], Project(here))
+
+
+def _given_to_runner(arguments: Sequence[str], home: Project) -> list[str]:
+    """The files and modules that the arguments name, or else the tests of the project."""
+    here = os.path.realpath(os.getcwd())
+    named = []
+    for argument in arguments:
+        path = os.path.realpath(argument.partition("::")[0])
+        if path.endswith(".py") and os.path.isfile(path):
+            named.append(path)
+        elif re.fullmatch(r"\w[\w.]*", argument) and not os.path.isdir(path):
+            named += module_files(here, argument)
+    return named or [path for path in home.nearby_files if path.endswith(".py") and home.is_test(path)]

@@ -2,7 +2,7 @@
 
 import builtins
 
-from stillflow.compat.old_code import dynamic
+from stillflow.compat.old_code import dynamic, generators
 from stillflow.compat.old_libraries import lookup, operators
 
 
@@ -12,6 +12,7 @@ def install() -> None:
         "int": int,
         "plain": operators.PLAIN,
         "builtin": dynamic.old_builtin,
+        "until_stopped": generators.until_stopped,
         "attribute": lookup.attribute,
         "import_from": lookup.import_from,
         "import_all": lookup.import_all,

@@ -25,6 +25,7 @@ _GRAPH_MODE = (
     rb"\b(?:tf|tensorflow|v1)\.(?:Session|InteractiveSession|placeholder|get_variable|variable_scope|contrib"
     rb"|get_default_graph|get_default_session|GraphKeys|train\.\w+Optimizer|python\.ops)\b"
 )
+_LAST_OLD_PYTHON = (3, 7)
 _OURS = os.path.dirname(os.path.realpath(stillflow.__file__))
 _STANDARD_LIBRARY = os.path.dirname(os.path.realpath(os.__file__))
 
@@ -45,7 +46,11 @@ def python_of(path: str) -> int | None:
         return 3
     if package == "tensorboard" and _has_tensorboard_1(site):
         return 3
-    if site == _STANDARD_LIBRARY or package in MAINTAINED:
+    if site == _STANDARD_LIBRARY:
+        return None
+    if _is_old_version(site, package):
+        return 3
+    if package in MAINTAINED:
         return None
     return 3 if _written_for_tensorflow_1(os.path.join(site, top)) else None
 
@@ -83,6 +88,22 @@ def _is_install_target(folder: str) -> bool:
 @functools.cache
 def _has_tensorboard_1(site: str) -> bool:
     return bool(glob.glob("tensorboard-1.*-info", root_dir=site))
+
+
+@functools.cache
+def _is_old_version(site: str, package: str) -> bool:
+    """Whether the newest Python that an installed package claims is one that TensorFlow 1 ran on."""
+    if package not in _metadata_files(site):
+        return False
+    with open(_metadata_files(site)[package], "rb") as file:
+        claimed = re.findall(rb"(?m)^Classifier: Programming Language :: Python :: (\d)\.(\d+)", file.read())
+    return bool(claimed) and max((int(major), int(minor)) for major, minor in claimed) <= _LAST_OLD_PYTHON
+
+
+@functools.cache
+def _metadata_files(site: str) -> dict[str, str]:
+    found = glob.glob("*.dist-info/METADATA", root_dir=site)
+    return {path.partition("-")[0]: os.path.join(site, path) for path in found}
 
 
 @functools.cache

@@ -8,6 +8,7 @@ import ast
 import copy
 from typing import Any, TypeVar
 
+from stillflow.compat.old_code import generators
 from stillflow.compat.old_code.inference import Scope
 from stillflow.compat.old_code.survey import Survey
 from stillflow.compat.old_libraries import table
@@ -87,7 +88,13 @@ class _Rewriter(ast.NodeTransformer):
         node.body = body
         statements: Any = self._visit_in(Scope(node), ast.Module(body, []))
         node.body = statements.body
+        generators.end_on_stop_iteration(node)
         return node
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
+        may_stop = generators.may_stop(node)
+        self.generic_visit(node)
+        return ast.copy_location(_call("until_stopped", node), node) if may_stop else node
 
     def _visit_unknown_scope(self, node: ast.AST) -> ast.AST:
         return self._visit_in(Scope(), node)

@@ -11,7 +11,7 @@ from matplotlib import rcsetup
 from stillflow.compat.old_libraries.numpy_arrays import whole
 
 _use = matplotlib.use
-_RENAMED = {"normed": "density", "axisbg": "facecolor"}
+_RENAMED = {"normed": "density", "axisbg": "facecolor", "s": "text", "b": "visible"}
 
 
 def _with_old_keywords(function: Callable[..., Any], takes_grid: bool = False) -> Callable[..., Any]:
@@ -26,18 +26,29 @@ def _with_old_keywords(function: Callable[..., Any], takes_grid: bool = False) -
 
 def __getattr__(name: str) -> Any:
     """Functions of pyplot, which must not be imported before the program has chosen a backend."""
-    if name not in ("hist", "subplot", "axes"):
+    if name not in ("hist", "subplot", "axes", "annotate", "grid"):
         raise AttributeError(name)
     return _with_old_keywords(getattr(importlib.import_module("matplotlib.pyplot"), name), name == "subplot")
 
 
 axes_hist = _with_old_keywords(lambda axes, *arguments, **options: axes.hist(*arguments, **options))
+axes_annotate = _with_old_keywords(lambda axes, *arguments, **options: axes.annotate(*arguments, **options))
+axes_grid = _with_old_keywords(lambda axes, *arguments, **options: axes.grid(*arguments, **options))
 add_subplot = _with_old_keywords(lambda figure, *arguments, **options: figure.add_subplot(*arguments, **options), True)
 
 
 def use(backend: str, warn: bool = False, force: bool = True) -> None:
     """`warn` was about a switch that came too late to work, and today every switch works."""
     _use(backend, force=force)
+
+
+def hold(b: bool | None = None) -> None:
+    if not b:
+        raise NotImplementedError("Only hold(True) is restored: clear the axes with cla() before each plot instead")
+
+
+def axes_hold(axes: Any, b: bool | None = None) -> None:
+    hold(b)
 
 
 def gca(figure: Any, **options: Any) -> Any:

@@ -129,7 +129,12 @@ _removed(
     "node edge nodes_iter edges_iter neighbors_iter adjacency_iter adjacency_list selfloop_edges number_of_selfloops",
 )
 _changed("matplotlib", ".matplotlib_names", "use")
-_changed("matplotlib.pyplot matplotlib.pylab pylab", ".matplotlib_names", "hist subplot axes")
+_changed("matplotlib.pyplot matplotlib.pylab pylab", ".matplotlib_names", "hist subplot axes annotate grid")
+_changed("matplotlib matplotlib.pyplot matplotlib.pylab pylab", ".matplotlib_settings", "rc rcParams=rc_params")
+_changed("matplotlib.style", ".matplotlib_settings", "use=use_style context=style_context")
+_removed("matplotlib.pyplot matplotlib.pylab pylab", ".matplotlib_names", "hold")
+_removed("matplotlib:Axes", ".matplotlib_names", "hold=axes_hold")
+_changed("matplotlib:Axes", ".matplotlib_names", "annotate=axes_annotate grid=axes_grid")
 _removed("matplotlib.cm", ".matplotlib_names", "get_cmap")
 _changed("matplotlib:Axes", ".matplotlib_names", "hist=axes_hist set_adjustable")
 _changed("matplotlib:FigureBase", ".matplotlib_names", "gca add_subplot")

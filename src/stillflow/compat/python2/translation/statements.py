@@ -12,7 +12,6 @@ from stillflow.compat.python2.translation.nodes import (
     load,
     prepend,
     store,
-    walk_scope,
 )
 
 
@@ -73,8 +72,6 @@ class Statements(ast.NodeTransformer):
             if parameter.arg in self._patterns
         ]
         prepend(node.body, unpacking)
-        if any(isinstance(part, ast.Yield) for part in walk_scope(node.body)):
-            _end_on_stop_iteration(node)
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
@@ -106,11 +103,3 @@ class Statements(ast.NodeTransformer):
         for part in ast.walk(statement):
             ast.copy_location(part, at)
         return statement.targets[0]
-
-
-def _end_on_stop_iteration(generator: ast.FunctionDef) -> None:
-    """In Python 3, a StopIteration that leaves a generator becomes a RuntimeError."""
-    start = 0 if ast.get_docstring(generator, clean=False) is None else 1
-    handler = ast.ExceptHandler(load("StopIteration"), None, [ast.Return(None)])
-    guarded = ast.Try(generator.body[start:], [handler], [], [])
-    generator.body[start:] = [ast.copy_location(guarded, generator.body[start])]
