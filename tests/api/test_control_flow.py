@@ -3,7 +3,7 @@
 import pytest
 import tensorflow as tf
 from tensorflow.python.framework import ops
-from tensorflow.python.ops import control_flow_ops, gen_data_flow_ops, math_grad, nn_grad
+from tensorflow.python.ops import control_flow_ops, gen_data_flow_ops, gradients_impl, math_grad, nn_grad
 
 
 def run(fetches, feeds=None):
@@ -53,3 +53,23 @@ def test_one_row_of_labels_serves_a_whole_batch_of_a_sampled_loss():
         for labels in ([[3]], [[3]] * 3)
     )
     assert run(one).tolist() == run(many).tolist()
+
+
+def test_a_tensor_array_that_infers_no_shape_keeps_the_given_one():
+    array = tf.TensorArray(tf.int32, 2, infer_shape=False, element_shape=[None]).write(0, [1]).write(1, [2, 3])
+    assert run(array.concat()).tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="Inconsistent shapes"):
+        array.write(0, 1)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="dtype is int32 but Op requested dtype float"):
+        run(gen_data_flow_ops.tensor_array_read_v3(array.handle, 0, array.flow, tf.float32))
+
+
+def test_a_shape_invariant_may_be_a_tensor_spec():
+    invariants = [tf.TensorSpec([None], tf.int32)]
+    grown = tf.while_loop(lambda x: tf.size(x) < 3, lambda x: tf.tile(x, [2]), [tf.constant([7])], invariants)
+    assert run(grown).tolist() == [7] * 4
+
+
+def test_the_hessian_times_a_vector():
+    x = tf.constant([1.0, 2])
+    assert run(gradients_impl._hessian_vector_product(x**3, [x], [x]))[0].tolist() == [6, 24]

@@ -83,3 +83,13 @@ def test_unsorted_segment_sum_of_many_rows(dtype, width, segments):
         want[segment] += row
     with tf.Session() as session:
         np.testing.assert_array_equal(session.run(tf.unsorted_segment_sum(data, ids, segments)), want)
+
+
+def test_scatter_nd_joins_strings():
+    assert tf.Session().run(tf.scatter_nd([[0], [0]], ["a", "b"], [2])).tolist() == [b"ab", b""]
+
+
+def test_sparse_embeddings_of_half_precision_are_summed_in_single():
+    ids = tf.SparseTensor([[0, 0], [0, 1]], [0, 1], [1, 2])
+    total = tf.nn.embedding_lookup_sparse(tf.constant([[2048.0], [1]], tf.float16), ids, None, combiner="sum")
+    assert tf.Session().run(total).tolist() == [[2049]]

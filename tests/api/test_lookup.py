@@ -159,3 +159,23 @@ def test_the_ops_of_old_graphs(saved):
         ]
         exported = ops.LookupTableExport(table_handle=vectors, Tkeys=tf.string, Tvalues=tf.int64).values
         assert run([found, exported, ops.LookupTableSize(table_handle=from_file)]) == [[4, 1, 6], [[7]], 2]
+
+
+@pytest.mark.parametrize("by_object", [False, True])
+def test_a_mutable_table_is_saved_when_it_is_named(tmp_path, by_object):
+    table = tf.contrib.lookup.MutableHashTable(tf.string, tf.int64, -1, name="words")
+    saver = tf.train.Checkpoint(x=table) if by_object else tf.train.Saver([table])
+    with tf.Session() as session:
+        session.run(table.insert(["a"], [4]))
+        path = saver.save(str(tmp_path / "m")) if by_object else saver.save(session, tmp_path / "m")
+    assert tf.train.load_variable(path, "x/.ATTRIBUTES/table-values" if by_object else "words-values").tolist() == [4]
+    with tf.Session() as session:
+        saver.restore(path).run_restore_ops() if by_object else saver.restore(session, path)
+        assert table.lookup(["a", "b"]).eval().tolist() == [4, -1]
+
+
+def test_a_vocabulary_file_can_be_replaced_by_a_feed(tmp_path):
+    (tmp_path / "new").write_text("a\nb\n")
+    table, session = tf.contrib.lookup.index_table_from_file("old"), tf.Session()
+    session.run(table.initializer, {tf.get_collection(tf.GraphKeys.ASSET_FILEPATHS)[0]: str(tmp_path / "new")})
+    assert session.run(table.lookup(tf.constant("b"))) == 1

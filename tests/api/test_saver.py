@@ -184,3 +184,11 @@ def test_the_state_file(session, caplog):
     assert sorted(os.listdir("run")) == ["best", "checkpoint"]
     with pytest.raises(ValueError, match="collides"):
         tf.train.Saver().save(session, "run/checkpoint")
+
+
+def test_a_saver_of_no_variables_still_writes_the_graph(tmp_path):
+    tf.constant(1, name="one")
+    assert tf.train.Saver(allow_empty=True).save(tf.Session(), tmp_path / "m") is None
+    with tf.Graph().as_default():
+        tf.train.import_meta_graph(tmp_path / "m.meta")
+        assert tf.Session().run("one:0") == 1

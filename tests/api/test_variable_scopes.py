@@ -203,3 +203,10 @@ def test_reuse_could_be_undone_before_1_1(release, version, reuses):
     release(version)
     with tf.variable_scope("a", reuse=True) as scope, tf.variable_scope(scope, reuse=False) as again:
         assert again.reuse is reuses
+
+
+def test_the_root_scope_lists_every_variable():
+    outer = tf.get_variable("outer", [])
+    with tf.variable_scope("scope") as scope:
+        inner = tf.get_variable("inner", [])
+    assert (tf.get_variable_scope().trainable_variables(), scope.trainable_variables()) == ([outer, inner], [inner])

@@ -186,3 +186,33 @@ def test_a_variable_belongs_to_the_graph_of_its_initial_value():
     v = tf.Variable(value)
     assert graph.get_collection(tf.GraphKeys.GLOBAL_VARIABLES) == [v] and not tf.global_variables()
     assert v.experimental_ref() == v.experimental_ref() and v.experimental_ref().deref() is v
+
+
+@pytest.mark.parametrize(("version", "op_type", "copied"), [("0.12", "Variable", 1), ("1.1", "VariableV2", 5)])
+def test_old_initialized_value_runs_the_initializer(release, version, op_type, copied):
+    release(version)
+    source, session = tf.Variable(1), tf.Session()
+    copy = tf.Variable(source.initialized_value())
+    source.load(5, session)
+    session.run(copy.initializer)
+    assert session.run([source, copy]) == [copied, copied]
+    assert (source.op.type, source.get_shape().as_list()) == (op_type, [])
+
+
+@pytest.mark.parametrize(("version", "op_type"), [("1.11", "VariableV2"), ("1.12", "VarHandleOp")])
+def test_the_internal_class_makes_resource_variables_from_1_12(release, version, op_type):
+    from tensorflow.python.ops import variables
+
+    release(version)
+    assert variables.Variable(1).op.type == op_type
+    assert isinstance(tf.Variable(1), variables.Variable)
+
+
+def test_variables_made_of_bare_ops():
+    from tensorflow.python.ops import resource_variable_ops, state_ops
+
+    reference, handle = state_ops.variable_op([2], tf.int32), resource_variable_ops.var_handle_op(tf.int32, [])
+    session = tf.Session()
+    session.run([tf.assign(reference, [1, 2]), resource_variable_ops.create_variable_op(handle, 3)])
+    assert session.run(reference * resource_variable_ops.read_variable_op(handle, tf.int32)).tolist() == [3, 6]
+    assert state_ops.variable_op([2], tf.int32, set_shape=False).shape.ndims is None

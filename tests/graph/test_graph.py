@@ -158,3 +158,18 @@ def test_a_custom_gradient_answers_for_resource_variables():
         return value * weight, lambda dy, variables: (dy * 10, [dy * 100])
 
     assert tf.Session().run(tf.gradients(scaled(x), [x, weight])) == [10, 100]
+
+
+def test_a_list_of_tensors_is_cast_to_the_wanted_dtype_from_1_11(release):
+    count = tf.constant(3)
+    assert tf.Session().run(tf.constant(0.5) * [count, 2]).tolist() == [1.5, 1]
+    with pytest.raises(TypeError, match="list containing a tensor"):
+        tf.convert_to_tensor([count, tf.constant(0.5)])
+    release("1.10")
+    with pytest.raises(TypeError, match="list containing a tensor"):
+        tf.convert_to_tensor([count, 2], tf.float32)
+
+
+def test_names_may_be_bytes():
+    with tf.name_scope(b"layer"):
+        assert tf.constant(1, name=b"one").name == "layer/one:0"

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from stillflow.graph.dtypes import DType, as_dtype
+from stillflow.graph.dtypes import DType, as_dtype, string
 from stillflow.graph.inference import evaluate, is_partial
 from stillflow.graph.literals import fit_to_shape, holds_tensors, tensors_in, to_array
 from stillflow.graph.operand import Operand
-from stillflow.graph.scopes import get_default_graph, name_scope
+from stillflow.graph.releases import Change
+from stillflow.graph.scopes import get_default_graph, graph_of, name_scope
 from stillflow.graph.tensor import Tensor
 
 Converter = Callable[..., Any]
@@ -18,7 +19,8 @@ _converters: list[tuple[int, Any, Converter]] = []
 
 # TensorFlow looks through these and no others, and programs branch on what it finds.
 _SEEN_THROUGH = frozenset(
-    "Const Shape Size Rank Range Cast Concat ConcatV2 Pack Unpack Fill Equal GreaterEqual StopGradient Identity".split()  # noqa: SIM905
+    "Const Shape Size Rank Range Cast Concat ConcatV2 Pack Unpack Fill Equal NotEqual GreaterEqual StopGradient "  # noqa: SIM905
+    "Identity".split()
 )
 
 
@@ -87,8 +89,24 @@ def _new_tensor(value: Any, dtype: DType | None, name: str | None, as_ref: bool)
             if tensor is not NotImplemented:
                 return tensor
     if isinstance(value, list | tuple) and (first := next(tensors_in(value), None)) is not None:
-        return _pack(value, (dtype or first.dtype).base_dtype, name or "packed")
+        wanted = (dtype or first.dtype).base_dtype
+        if wanted is not first.dtype.base_dtype and Change.PACKING_CASTS.may_hold:
+            value = _cast_tensors(value, wanted)
+        return _pack(value, wanted, name or "packed")
     return constant(value, dtype, name=name)
+
+
+def _cast_tensors(item: Any, dtype: DType) -> Any:
+    if isinstance(item, list | tuple):
+        return [_cast_tensors(each, dtype) for each in item]
+    if not isinstance(item, Operand):
+        return item
+    tensor = convert(item)
+    found = tensor.dtype.base_dtype
+    if found is dtype or string in (found, dtype):  # Packing refuses a mixture with text.
+        return tensor
+    attrs = {"SrcT": found, "DstT": dtype, "Truncate": False}
+    return graph_of([tensor]).add_operation("Cast", [tensor], attrs).outputs[0]
 
 
 def _pack(items: Any, dtype: DType, name: str) -> Tensor:

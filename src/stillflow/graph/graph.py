@@ -51,6 +51,7 @@ class Graph:
         """Adds a node under the open scopes. A name that ends in a slash is used as it is."""
         self._check_not_finalized()
         scopes = self.scopes
+        name = name.decode() if isinstance(name, bytes) else name
         name = name[:-1] if name and name.endswith("/") else self.unique_name(name or op_type)
         op = Operation.of(self, op_type, name, self.admitted(inputs), attrs)
         op.region, op._original_op = scopes.region, scopes.original_op
@@ -263,6 +264,9 @@ class Graph:
 
     # Scopes
 
+    def switch_to_thread_local(self) -> None:
+        """Gives each thread device and colocation scopes of its own, which here it always has."""
+
     def as_default(self) -> AbstractContextManager[Graph]:
         return pushed(defaults.graphs, self)
 
@@ -298,6 +302,7 @@ class Graph:
 
     @contextmanager
     def name_scope(self, name: str | None) -> Iterator[str]:
+        name = name.decode() if isinstance(name, bytes) else name
         if name and not (_NESTED_NAME if self.scopes.name else _TOP_LEVEL_NAME).fullmatch(name):
             raise ValueError(f"'{name}' is not a valid scope name")
         scope = "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)

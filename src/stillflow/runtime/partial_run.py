@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,21 @@ from stillflow.runtime.state import Run
 from stillflow.runtime.steps import NEVER, Use, Value
 
 
+def _check_open(items: Iterable[Any], declared: Set[Any], unused: Set[Any], use: str) -> None:
+    for item in items:
+        if item not in declared:
+            raise invalid(f"{item.name} cannot be {use}: it was not specified in partial_run_setup.")
+        if item not in unused:
+            raise invalid(f"In this partial run, {item.name} has already been {use}.")
+
+
 class PartialRun:
     """Each piece is a plan of its own, in which all that earlier pieces computed is constant."""
 
     def __init__(self, feeds: Sequence[Tensor], fetches: Fetches) -> None:
         self._feeds, self._unfed = set(feeds), set(feeds)
-        self._unfetched: set[Tensor | Operation] = {*fetches.tensors, *fetches.targets}
+        self._fetches: set[Tensor | Operation] = {*fetches.tensors, *fetches.targets}
+        self._unfetched = set(self._fetches)
         self._all_ops = Pruned(self._roots(fetches), self._feeds, ()).ops
         self._settled: dict[Tensor, Use] = {}
         self._finished: set[Operation] = set()
@@ -36,10 +45,8 @@ class PartialRun:
 
     def advance(self, fed: dict[Tensor, np.ndarray], fetches: Fetches, run: Run, settings: Settings) -> list[Any]:
         wanted: list[Tensor | Operation] = [*fetches.tensors, *fetches.targets]
-        for kind, items, allowed in (("feed", fed, self._unfed), ("fetch", wanted, self._unfetched)):
-            for item in items:
-                if item not in allowed:
-                    raise invalid(f"The {kind} {item.name} was not specified in partial_run_setup, or was used before.")
+        _check_open(fed, self._feeds, self._unfed, "fed")
+        _check_open(wanted, self._fetches, self._unfetched, "fetched")
         roots = self._roots(fetches)
         ops = Pruned(roots, self._feeds, self._finished).ops
         # A loop runs once, so it gives now all that later pieces will want of it.

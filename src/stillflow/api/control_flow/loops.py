@@ -90,7 +90,7 @@ def _invariants(loop_vars: Any, firsts: list[Any], given: Any) -> list[Shape]:
         shapes: list[Any] = [None] * len(firsts)
     else:
         nest.assert_same_structure(loop_vars, given, check_types=False)
-        shapes = nest.flatten(given)
+        shapes = [getattr(each, "shape", each) for each in nest.flatten(given)]  # A `TensorSpec` has one.
         if not all(isinstance(shape, TensorShape) for shape in shapes):
             raise ValueError("`shape_invariants` must be a (possibly nested) list of shapes.")
     invariants = []

@@ -39,7 +39,7 @@ class TensorArray(Composite):
         if handle is not None and flow is None:
             raise ValueError("flow must not be None if handle is not None.")
         self._dtype = dtypes.as_dtype(dtype).base_dtype
-        self._infer_shape = infer_shape or element_shape is not None
+        self._infer_shape = infer_shape
         self._dynamic_size = bool(dynamic_size)
         # One list serves all versions of the array, so that a write in a loop informs a read after it.
         self._element_shape = [to_shape(element_shape)]
@@ -152,9 +152,10 @@ class TensorArray(Composite):
 
     def _learn_shape(self, shape: Shape) -> None:
         known = self._element_shape[0]
+        if not known.is_compatible_with(shape):
+            reason = " (and infer_shape=True)" if self._infer_shape else ""
+            raise ValueError(f"Inconsistent shapes: saw {shape} but expected {known}{reason}")
         if self._infer_shape:
-            if not known.is_compatible_with(shape):
-                raise ValueError(f"Inconsistent shapes: saw {shape} but expected {known} (and infer_shape=True)")
             self._element_shape[0] = known.merge(shape)
 
     def __repr__(self) -> str:

@@ -96,6 +96,8 @@ def embedding_lookup_sparse(
         segments = raw.Cast(sp_ids.indices[:, 0], DstT=dtypes.int32)
         distinct, positions = raw.Unique(sp_ids.values)
         rows = embedding_lookup(params, distinct, partition_strategy, max_norm=max_norm)
+        if rows.dtype in (dtypes.float16, dtypes.bfloat16):
+            rows = raw.Cast(rows, DstT=dtypes.float32)  # Sums would lose too much.
         if sp_weights is None:
             return getattr(raw, _COMBINERS[combiner])(rows, positions, segments, name=scope)
         sp_ids.values.shape.assert_is_compatible_with(sp_weights.values.shape)

@@ -62,7 +62,7 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
 
 def _resource_variables_between(inputs: list[Tensor], outputs: list[Tensor]) -> list[Any]:
     boundary = set(inputs)
-    used = reachable(outputs, lambda tensor: () if tensor in boundary else tensor.op.inputs)
+    used = set(reachable(outputs, lambda tensor: () if tensor in boundary else tensor.op.inputs)) - boundary
     trainable = get_default_graph().get_collection(GraphKeys.TRAINABLE_VARIABLES)
     handles = [(variable, convert(variable, as_ref=True)) for variable in trainable]
     return [variable for variable, handle in handles if handle.op.type == "VarHandleOp" and handle in used]
@@ -81,6 +81,14 @@ def hessians(
     with name_scope(name, "hessians", xs):
         firsts = gradients(ys, xs, colocate_gradients_with_ops=colocate_gradients_with_ops)
         return [_jacobian(convert_to_tensor(first), x) for first, x in zip(firsts, xs)]
+
+
+def hessian_vector_product(ys: Any, xs: list[Any], v: list[Any]) -> list[Any]:
+    """The second derivatives of the sum of `ys` times the vector `v`, which has a part for each of `xs`."""
+    if len(v) != len(xs):
+        raise ValueError("xs and v must have the same length.")
+    firsts = gradients(ys, xs)
+    return gradients([first * stop_gradient(part) for first, part in zip(firsts, v) if first is not None], xs)
 
 
 def _jacobian(gradient: Tensor, x: Any) -> Tensor:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from stillflow.graph import dtypes
-from stillflow.graph.conversion import constant_value, convert_to_tensor
+from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.scopes import add_to_collection, init_scope, name_scope
 from stillflow.ops import DType, Operation, Tensor, raw
@@ -103,7 +103,7 @@ class TextFileInitializer(TableInitializerBase):
                 delimiter=self._delimiter,
             )
         add_to_collection(GraphKeys.TABLE_INITIALIZERS, filling)
-        if constant_value(filename) is not None:
+        if filename.op.type == "Const":  # It must stay open to feeding, since a loaded model's assets move.
             add_to_collection(GraphKeys.ASSET_FILEPATHS, filename)
         return filling
 

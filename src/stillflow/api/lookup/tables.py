@@ -6,13 +6,14 @@ from typing import Any
 from stillflow.api.lookup.initializers import KeyAndValueTypes
 from stillflow.api.math.sparse_values import on_values
 from stillflow.api.saving.saveables import SaveableObject, SaveSpec
+from stillflow.api.tracking.trackable import Trackable
 from stillflow.graph.conversion import convert_to_tensor, is_tensor
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.scopes import add_to_collection, init_scope, name_scope
 from stillflow.ops import Operation, Tensor, raw
 
 
-class LookupInterface(KeyAndValueTypes):
+class LookupInterface(KeyAndValueTypes, Trackable):
     _resource_handle: Tensor
 
     @property
@@ -106,8 +107,12 @@ class _MutableTable(_StoredTable):
         with init_scope():
             types = {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype}
             self._resource_handle = build(use_node_name_sharing=checkpoint, name=name, **types, **arguments)
+            self._saved_name = name
             if checkpoint:
                 add_to_collection(GraphKeys.SAVEABLE_OBJECTS, _TableSaveable(self, name))
+
+    def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:
+        return {"table": lambda name=self._saved_name: _TableSaveable(self, name)}
 
     def _set_default(self, default_value: Any) -> None:
         with init_scope():

@@ -122,10 +122,9 @@ class Saver:
         state_path = state.state_path(os.path.dirname(prefix), latest_filename)
         if prefix == state_path and not self._sharded:
             raise ValueError(f"'latest_filename' collides with 'save_path': {prefix!r}")
-        if self.saver_def is None:
-            return None
-        feeds = {self.saver_def.filename_tensor_name: os.fsencode(prefix)}
-        prefix = os.fsdecode(sess.run(self.saver_def.save_tensor_name, feeds))  # V1 shards get a pattern.
+        if self.saver_def is not None:
+            feeds = {self.saver_def.filename_tensor_name: os.fsencode(prefix)}
+            prefix = os.fsdecode(sess.run(self.saver_def.save_tensor_name, feeds))  # V1 shards get a pattern.
         if write_meta_graph and Change.META_GRAPH_FILES.may_hold:
             meta_path = state.meta_path(prefix, meta_graph_suffix)
             if fits_a_message(sess.graph, f"The weights are saved in {prefix!r}, but there is no {meta_path!r}"):
@@ -133,6 +132,8 @@ class Saver:
                     self.export_meta_graph(meta_path, strip_default_attrs=strip_default_attrs)
             else:
                 atomic.discard(meta_path)  # It would describe an older graph.
+        if self.saver_def is None:
+            return None  # With no variables, the graph is all there is to save.
         if write_state:
             self._record(prefix, state_path, meta_graph_suffix)
         return prefix

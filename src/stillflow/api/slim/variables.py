@@ -188,5 +188,5 @@ class VariableDeviceChooser:
         options: dict[str, Any] = dict(self._common)
         if self._num_tasks:
             options.update(job=self._job_name, task=self._dealt % self._num_tasks)
-            self._dealt += op.type in ("VariableV2", "VarHandleOp")
+            self._dealt += op.type in ("Variable", "VariableV2", "VarHandleOp")
         return DeviceSpec(**options).to_string()

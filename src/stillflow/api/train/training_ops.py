@@ -30,4 +30,3 @@ def _function(signature: Any) -> Callable[..., Any]:
 
 
 updates = _Functions(r"(Resource)?(Sparse)?Apply\w+")
-resource_access = _Functions(r"\w+VariableOp|VarIsInitializedOp|VariableShape")

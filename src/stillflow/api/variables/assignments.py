@@ -1,8 +1,32 @@
-"""`tf.assign` and its kin, for variables of both kinds and for reference tensors."""
+"""Reference tensors, and `tf.assign` and its kin, which take those and variables of both kinds."""
 
 from typing import Any
 
+from stillflow.graph.releases import Change
 from stillflow.ops import Tensor, raw
+
+
+def variable_op(
+    shape: Any,
+    dtype: Any,
+    name: str | None = "Variable",
+    set_shape: bool = True,
+    container: str = "",
+    shared_name: str = "",
+) -> Tensor:
+    """A bare reference, with no initializer and in no collection."""
+    shape = shape if set_shape else None
+    if Change.SECOND_VARIABLE_OP:
+        return variable_op_v2(shape, dtype, name, container, shared_name)
+    reference = raw.Variable(shape=shape, dtype=dtype, container=container, shared_name=shared_name, name=name)
+    reference.set_shape(shape)  # This op takes a scalar's shape for an unknown one.
+    return reference
+
+
+def variable_op_v2(
+    shape: Any, dtype: Any, name: str | None = "Variable", container: str = "", shared_name: str = ""
+) -> Tensor:
+    return raw.VariableV2(shape=shape, dtype=dtype, container=container, shared_name=shared_name, name=name)
 
 
 def _is_reference(ref: Any) -> bool:

@@ -84,7 +84,7 @@ class VariableScope:
         self.use_resource = use_resource
 
     def get_collection(self, name: str) -> list[Any]:
-        return get_collection(name, f"{self.name}/")
+        return get_collection(name, self.full_name(""))
 
     def trainable_variables(self) -> list[Any]:
         return self.get_collection(GraphKeys.TRAINABLE_VARIABLES)

@@ -74,6 +74,8 @@ class ResourceVariable(Variable):
     def handle(self) -> Tensor:
         return self._variable
 
+    _handle = handle
+
     @property
     def create(self) -> Operation:
         return self.initializer

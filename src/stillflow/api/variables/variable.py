@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from stillflow.api.control_flow.branches import cond
 from stillflow.api.tracking.trackable import VARIABLE_VALUE_KEY, Trackable
+from stillflow.api.variables.assignments import variable_op
 from stillflow.api.variables.initial_values import SafeValues
 from stillflow.api.variables.slice_info import SaveSliceInfo
 from stillflow.graph.composites import IndexedSlices
@@ -18,6 +19,7 @@ from stillflow.graph.graph import Graph
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.operand import Operand
 from stillflow.graph.proto_functions import prepend_name_scope
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_default_graph, init_scope, name_scope, outside_functions
 from stillflow.graph.stacks import session_for
 from stillflow.graph.tensor_shape import TensorShape, to_shape
@@ -102,15 +104,13 @@ class Variable(Operand, Trackable, metaclass=_ChoosesKind):
             raise ValueError(f"initial_value must have a shape specified: {initial}")
         if shape is None:
             shape = initial.static_shape if validate_shape else UNKNOWN
-        self._variable: Tensor = raw.VariableV2(
-            shape=shape, dtype=initial.dtype, container=graph.scopes.container, name=scope
-        )
+        self._variable: Tensor = variable_op(shape, initial.dtype, scope, container=graph.scopes.container)
         with graph.colocate_with(self.op):
             assigned = raw.Assign(self._variable, self._safe_initial_value, validate_shape=validate_shape)
         self._initializer_op = assigned.op
         with graph.colocate_with(self.op) if caching_device is None else graph.device(caching_device):
             self._snapshot: Tensor = raw.Identity(self._variable, name="read")
-        SafeValues.of(graph).initialized_values[self.op] = self.initialized_value
+        SafeValues.of(graph).initialized_values[self.op] = self._current_or_initial_value
 
     def _adopt(self, variable_def: Any, import_scope: str | None) -> None:
         """Stands for a variable whose ops are in the graph already."""
@@ -136,7 +136,7 @@ class Variable(Operand, Trackable, metaclass=_ChoosesKind):
             part = variable_def.save_slice_info_def
             self._save_slice_info = SaveSliceInfo(save_slice_info_def=part, import_scope=import_scope)
         if not self._is_resource:
-            SafeValues.of(graph).initialized_values[self.op] = self.initialized_value
+            SafeValues.of(graph).initialized_values[self.op] = self._current_or_initial_value
 
     @staticmethod
     def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
@@ -271,7 +271,13 @@ class Variable(Operand, Trackable, metaclass=_ChoosesKind):
         return raw.IsVariableInitialized(self._variable, name=name)
 
     def initialized_value(self) -> Tensor:
-        """The current value, or the initial one while there is none."""
+        """The current value, or the initial one while there is none. In old releases, it initialises anew."""
+        if Change.INITIALIZED_VALUE_ONLY_READS.may_hold:
+            return self._current_or_initial_value()
+        with self.graph.as_default(), init_scope(), self.graph.control_dependencies([self.initializer]):
+            return self.read_value()
+
+    def _current_or_initial_value(self) -> Tensor:
         with self.graph.as_default(), init_scope():
             return cond(self.is_initialized(), self.read_value, lambda: self._safe_initial_value)
 

@@ -22,7 +22,8 @@ ROWS = [
     Row(
         "api.control_flow.references",
         into="python.ops.gen_data_flow_ops",
-        names="_stack=stack _stack_push=stack_push _stack_pop=stack_pop _stack_close=stack_close",
+        names="""_stack=stack stack_push stack_pop stack_close
+        _stack_push=stack_push _stack_pop=stack_pop _stack_close=stack_close""",
     ),
     Row(
         "api.control_flow.branches",
@@ -39,5 +40,11 @@ ROWS = [
     ),
     Row("api.gradients.custom", into="tf python.ops.gradients python.ops.gradients_impl", names="hessians"),
     Row("api.gradients.custom", into="tf python.ops.custom_gradient", names="custom_gradient"),
+    Row(
+        "api.gradients.custom",
+        into="python.ops.gradients python.ops.gradients_impl",
+        names="_hessian_vector_product=hessian_vector_product",
+    ),
+    Row("api.gradients.backprop", into="python.ops.gradients_util", names="AggregationMethod"),
     Row("api.gradients.custom", into="tf python.ops.array_ops", names="stop_gradient"),
 ]

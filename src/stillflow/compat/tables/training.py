@@ -52,5 +52,4 @@ ROWS = [
         names="assign_moving_average weighted_moving_average",
     ),
     Fallback("stillflow.api.train.training_ops:updates", into="python.training.training_ops"),
-    Fallback("stillflow.api.train.training_ops:resource_access", into="python.ops.resource_variable_ops"),
 ]

@@ -6,11 +6,16 @@ _RESOURCE = "python.ops.resource_variable_ops"
 
 ROWS = [
     Row("api.variables.scopes", into="python.ops.variable_scope", names="_pure_variable_scope=pure_variable_scope"),
-    Row("api.variables.variable", into=f"tf {_VARIABLES}", names="Variable"),
+    Row("api.variables.variable", into="tf", names="Variable"),
+    Row("api.variables.internal_class", into=_VARIABLES, names="Variable", cached=False),
     Row(
         "api.variables.variable", into=f"tf {_VARIABLES} {_SCOPE}", names="VariableSynchronization VariableAggregation"
     ),
-    Row("api.variables.variable", into=_VARIABLES, names="RefVariable VariableV1=Variable"),
+    Row(
+        "api.variables.variable",
+        into=_VARIABLES,
+        names="RefVariable VariableV1=Variable VariableAggregationV2=VariableAggregation",
+    ),
     Row("api.variables.resource", into=_RESOURCE, names="ResourceVariable is_resource_variable"),
     Row(
         "api.variables.creation",
@@ -18,6 +23,8 @@ ROWS = [
         names="enable_resource_variables disable_resource_variables resource_variables_enabled variable_creator_scope",
     ),
     Row("api.variables.creation", into=_SCOPE, names="variable=create_variable"),
+    Row("api.variables.assignments", into="python.ops.state_ops", names="variable_op variable_op_v2"),
+    Row("api.generated_ops", into=_RESOURCE, names="create_variable_op=assign_variable_op"),
     Row("api.variables.assignments", into="tf python.ops.state_ops", names="assign assign_add assign_sub count_up_to"),
     Row(
         "api.variables.initialization",

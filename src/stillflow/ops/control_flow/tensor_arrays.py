@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from stillflow.graph.dtypes import string
+from stillflow.graph.dtypes import name_in_errors, string
 from stillflow.graph.errors import UnimplementedError
 from stillflow.ops import SCALAR, UNKNOWN, Array, DType, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.declaration import as_array
@@ -99,9 +99,10 @@ class Entries:
             )
         return np.empty((0, *row_shape), self.attrs.dtype.numpy)
 
-    def check_dtype(self, dtype: DType) -> None:
+    def check_dtype(self, dtype: DType, action: str = "requested") -> None:
         if dtype is not self.attrs.dtype:
-            raise invalid(f"TensorArray dtype is {self.attrs.dtype.name} but Op requested dtype {dtype.name}.")
+            held, asked = name_in_errors(self.attrs.dtype), name_in_errors(dtype)
+            raise invalid(f"TensorArray dtype is {held} but Op {action} dtype {asked}.")
 
 
 def _gradient_array(node: Operation, flow: Tensor) -> tuple[Tensor, Tensor]:
@@ -175,7 +176,7 @@ class TensorArrayWriteV3(_Writer):
 
     def kernel(self, xp: Namespace, handle: Entries, index: int, value: Array, flow: Array) -> Array:
         if self.T is not handle.attrs.dtype:
-            handle.check_dtype(self.T)
+            handle.check_dtype(self.T, "is trying to write")
         handle.write(index, value)
         return _FLOW
 
@@ -193,6 +194,8 @@ class TensorArrayReadV3(Op):
         return UNKNOWN
 
     def kernel(self, xp: Namespace, handle: Entries, index: int, flow: Array) -> Array:
+        if self.dtype is not handle.attrs.dtype:
+            handle.check_dtype(self.dtype)
         return handle.read(index)
 
     def grad(self, node: Operation, dy: Tensor) -> Sequence[Any]:
@@ -236,6 +239,7 @@ class TensorArrayGatherV3(Op):
         return indices.shape.with_rank(1) + self.element_shape
 
     def kernel(self, xp: Namespace, handle: Entries, indices: list[int], flow: Array) -> Array:
+        handle.check_dtype(self.dtype)
         if not indices:
             return handle.empty((handle.forward or handle).element_shape.merge(self.element_shape))
         rows = [handle.read(index, self.element_shape) for index in indices]
@@ -258,7 +262,11 @@ class TensorArrayGatherV3(Op):
 class TensorArraySplitV3(_Writer):
     def kernel(self, xp: Namespace, handle: Entries, value: Array, lengths: list[int], flow: Array) -> Array:
         handle.check_dtype(self.T)
-        if not isinstance(lengths, list) or not value.ndim or sum(lengths) != len(value) or min(lengths, default=0) < 0:
+        if np.ndim(lengths) != 1:
+            raise invalid(f"Expected lengths to be a vector, received shape: {list(np.shape(lengths))}")
+        if not value.ndim:
+            raise invalid("Expected value to be at least a vector, but received shape: []")
+        if sum(lengths) != len(value) or min(lengths, default=0) < 0:
             raise invalid(f"Expected sum of lengths to be equal to values.shape[0]: {lengths} vs. {list(value.shape)}")
         if len(lengths) != len(handle.items) and not handle.attrs.dynamic_size:
             raise invalid(
@@ -293,6 +301,11 @@ class TensorArrayConcatV3(Op):
     def kernel(self, xp: Namespace, handle: Entries, flow: Array) -> tuple[Array, Array]:
         count = None if handle.forward is None else handle.forward.split_count
         pieces = [handle.read(index) for index in range(len(handle.items) if count is None else count)]
+        for index, piece in enumerate(pieces):
+            if not piece.ndim:
+                raise invalid(f"Concat saw a scalar shape at index {index} but requires at least vectors.")
+            if piece.shape[1:] != pieces[0].shape[1:]:
+                raise invalid(f"TensorArray has inconsistent shapes: {pieces[0].shape} and, at {index}, {piece.shape}")
         joined = xp.concatenate(pieces) if pieces else handle.empty(self.element_shape_except0)
         return joined, np.array([len(piece) for piece in pieces], np.int64)
 

@@ -2,18 +2,26 @@
 
 from typing import Any, ClassVar
 
-from stillflow.graph.dtypes import INDEX, NUMERIC
+from stillflow.graph.dtypes import INDEX, NUMERIC, string
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gather import combining
 from stillflow.ops.gather.gathers import slices_shape
-from stillflow.ops.gather.indexing import flat_rows, merge_leading
+from stillflow.ops.gather.indexing import blank, flat_rows, merge_leading
 from stillflow.ops.gradient_helpers import zeros_like
 
 
-def check_slices(target: Shape, indices: Shape, updates: Shape) -> Shape:
+def check_slices(target: Shape, indices: Shape, updates: Shape, name: str = "input") -> Shape:
     """Returns the shape of the target, if the updates fit it."""
-    if indices.rank != 1:  # A vector may also be a list of rows; the kernel decides.
-        slices_shape(target, indices).merge(updates)
+    if target.size == 0 and updates.size:
+        raise ValueError(f"Indices and updates specified for empty output shape {target}")
+    if indices.rank in (None, 1):  # A vector may also be a list of rows; the kernel decides.
+        return target
+    wanted, outer = slices_shape(target, indices), indices[:-1]
+    if not outer.is_compatible_with(updates[: outer.rank]):
+        raise ValueError(f"The outer {outer.rank} dimensions of indices.shape={indices} do not begin updates {updates}")
+    if not wanted.is_compatible_with(updates):
+        inner = wanted[outer.rank :]
+        raise ValueError(f"The inner {inner.rank} dimensions of {name}.shape={target} do not end updates {updates}")
     return target
 
 
@@ -21,6 +29,8 @@ def scatter_slices(xp: Namespace, combine: combining.Combine, target: Array, ind
     """Changes a contiguous target in place, once all is found in order."""
     if target.ndim == 0:
         raise invalid("Output must be at least 1-D")
+    if 0 in target.shape and 0 not in updates.shape:
+        raise invalid(f"Indices and updates specified for empty output shape {Shape(target.shape)}")
     if indices.ndim == 1 and updates.shape != target.shape[len(indices) :]:
         indices = indices[:, None]
     rows = flat_rows(xp, indices, target.shape)
@@ -36,10 +46,10 @@ def scatter_slices(xp: Namespace, combine: combining.Combine, target: Array, ind
 @op("indices: Tindices, updates: T, shape: Tindices", "output: T", Tindices=INDEX, static="shape", fresh=True)
 class ScatterNd(Op):
     def shape_rule(self, indices: Spec, updates: Spec, shape: Spec) -> Shape:
-        return check_slices(shape.as_shape(), indices.shape, updates.shape)
+        return check_slices(shape.as_shape(), indices.shape, updates.shape, "output")
 
     def kernel(self, xp: Namespace, indices: Array, updates: Array, shape: list[int]) -> Array:
-        output = xp.zeros(shape, self.T.numpy)
+        output = blank(shape, self.T.numpy) if self.T is string else xp.zeros(shape, self.T.numpy)
         scatter_slices(xp, combining.add, output, indices, updates)
         return output
 

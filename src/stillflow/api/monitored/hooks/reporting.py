@@ -196,7 +196,7 @@ class SummarySaverHook(_SamplingHook):
 
 
 class ProfilerHook(_SamplingHook):
-    """Writes Chrome traces."""
+    """Writes Chrome traces, and the same times as events for TensorBoard."""
 
     def __init__(
         self,
@@ -225,6 +225,7 @@ class ProfilerHook(_SamplingHook):
             trace = Timeline(run_values.run_metadata.step_stats).generate_chrome_trace_format(*self._shown)
             os.makedirs(self._output_dir, exist_ok=True)
             write_atomically(os.path.join(self._output_dir, f"timeline-{step}.json"), trace.encode())
+            FileWriterCache.get(self._output_dir).add_run_metadata(run_values.run_metadata, f"step_{step}")
         self._next_step = step + 1
 
 
