@@ -10,6 +10,8 @@ _PROVIDERS = {
     "get_item": "stillflow.ops.indexing",
     "densify": "stillflow.ops.sparse_gradients",
     "gradient_of_function": "stillflow.api.gradients.functions",
+    "parse_like_file": "stillflow.compat.old_code.syntax",
+    "compile_like_file": "stillflow.compat.old_code.syntax",
     "to_node_def": "stillflow.formats.graphs",
     "to_graph_def": "stillflow.formats.graphs",
     "graph_def_versions": "stillflow.formats.graphs",

@@ -21,6 +21,8 @@ from stillflow.ops.sparse_gradients import add_gradients, densify
 
 # The terms found so far of each tensor's gradient.
 Terms = defaultdict[Tensor, list[Any]]
+# Whether a gradient may pass from an op to one of its inputs.
+Follows = Callable[[Operation, Tensor], bool]
 
 
 class UnconnectedGradients(enum.Enum):
@@ -51,6 +53,19 @@ def gradients(
 
     `gate_gradients` guards against a race that cannot happen here, where reads come before writes.
     """
+    return backpropagate(ys, xs, grad_ys, name, colocate_gradients_with_ops, stop_gradients, unconnected_gradients)
+
+
+def backpropagate(
+    ys: Any,
+    xs: Any,
+    grad_ys: Any = None,
+    name: str | None = "gradients",
+    colocate: bool = False,
+    stop_gradients: Any = None,
+    unconnected_gradients: Any = UnconnectedGradients.NONE,
+    follows: Follows | None = None,
+) -> list[Any]:
     zero_if_unconnected = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
     ys, xs, stops = as_list(ys), as_list(xs), [] if stop_gradients is None else as_list(stop_gradients)
     seeds = [None] * len(ys) if grad_ys is None else as_list(grad_ys)
@@ -59,7 +74,7 @@ def gradients(
     with name_scope(name, "gradients", ys + xs + seeds) as scope:
         ys = [convert_to_tensor(y, name="y") for y in ys]
         xs = [convert(x, name="x", as_ref=True) for x in xs]
-        walk = _Walk(ys, xs, {convert_to_tensor(stop).op for stop in stops}, scope, colocate_gradients_with_ops)
+        walk = _Walk(ys, xs, {convert_to_tensor(stop).op for stop in stops}, scope, colocate, follows)
         terms: Terms = defaultdict(list)
         for y, seed in zip(ys, seeds):
             if walk.carries(y):
@@ -98,7 +113,16 @@ def _total(terms: Terms, tensor: Tensor) -> Any:
 
 
 class _Walk:
-    def __init__(self, ys: list[Tensor], xs: list[Tensor], stops: set[Operation], scope: str, colocate: bool) -> None:
+    def __init__(
+        self,
+        ys: list[Tensor],
+        xs: list[Tensor],
+        stops: set[Operation],
+        scope: str,
+        colocate: bool,
+        follows: Follows | None,
+    ) -> None:
+        self._follows = follows or (lambda op, tensor: True)
         self._graph = get_default_graph()
         self._scope, self._colocate, self._stops = scope, colocate, stops
         self._region = self._graph.scopes.region
@@ -129,7 +153,7 @@ class _Walk:
             return []  # A gradient taken inside a loop is that of one turn.
         if op.type == "Cast" and (op.inputs[0].dtype.is_integer or op.outputs[0].dtype.is_integer):
             return []
-        return [tensor for tensor in op.inputs if self.carries(tensor)]
+        return [tensor for tensor in op.inputs if self.carries(tensor) and self._follows(op, tensor)]
 
     def _sources(self, op: Operation) -> list[Operation]:
         return [tensor.op for tensor in op.inputs if tensor.op in self._between]
@@ -155,7 +179,7 @@ class _Walk:
             else:
                 outgoing = function(op, *incoming)
             for tensor, gradient in zip(op.inputs, as_list(outgoing)):
-                if gradient is not None and tensor in self._after_xs:
+                if gradient is not None and tensor in self._after_xs and self._follows(op, tensor):
                     terms[tensor].append(_checked(gradient, tensor, op))
 
     def _through_loop(self, loop: Loop, terms: Terms) -> None:
