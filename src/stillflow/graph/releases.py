@@ -79,6 +79,7 @@ class Change(enum.Enum):
     SEQUENCE_LOSS_LABELS_FIRST = (1, 0), "a softmax_loss_function takes the labels before the logits"
     STATIC_SPARSE_SHAPE = (1, 0), "a SparseTensor's `shape` is static, and the tensor is `dense_shape`"
     LONGER_ERROR_PHRASES = (1, 0), "errors about nested structures and iteration are worded differently"
+    NO_AXES_JOIN_NOTHING = (1, 0), "reduce_join over an empty list of axes joins nothing, not everything"
     FAST_JPEG = (1, 0), "decode_jpeg uses the fast inverse transform, not the accurate one"
     CONFUSION_ROWS_ARE_LABELS = (1, 0), "a confusion matrix has a row for each label, not for each prediction"
     WITH_CLOSES_SESSION = (1, 0), "leaving a session's `with` block closes it"
@@ -107,6 +108,7 @@ class Change(enum.Enum):
     UNSEEDED_ESTIMATORS = (1, 4), "tf.estimator.RunConfig has no seed by default, where it had 1"
     CELLS_BUILD_WEIGHTS = (1, 5), "the stock cells make their variables in `build`, not in `call`"
     CORRECTED_ADADELTA = (1, 5), "Adadelta sizes a step by the earlier steps alone, not also by itself"
+    SPARSE_GATHER_ND_GRADIENT = (1, 5), "gather_nd of whole rows has IndexedSlices for its gradient"
     ABSL_FLAGS = (1, 5), "tf.flags is absl's, and checks names and types"
     SHUFFLED_FILE_LISTS = (1, 7), "Dataset.list_files shuffles the names"
     NUMBER_TIMES_DIMENSION = (1, 8), "a number can stand to the left of a Dimension"
@@ -121,6 +123,10 @@ class Change(enum.Enum):
     ADJUSTED_IMAGES_KEEP_DTYPE = (1, 15), "per_image_standardization and adjust_gamma return the image's dtype"
     CONV2D_TAKES_IMAGES_ONLY = (1, 9), "slim's conv2d is no longer `convolution`, which takes any rank"
     REGRESSORS_REPORT_MEANS = (1, 10), "a ready-made regressor also reports the means of its labels and predictions"
+    NORMALIZED_BEAM_SCORES = (
+        (1, 11),
+        "a CTC beam search reports log probabilities, not scores relative to the best path",
+    )
     NARROW_KERAS_INITIALIZERS = (1, 11), "Keras's random initialisers have a spread of 0.05, not 1"
     PREDICTIONS_LIST_ALL_CLASSES = (1, 14), "a ready-made classifier also predicts `all_class_ids` and `all_classes`"
     PLUS_IS_ADD_V2 = (1, 15), "`+` makes an op of the type AddV2, not Add"
@@ -180,6 +186,8 @@ _SILENT = {
     Change.UNIFORM_ORTHOGONAL,
     Change.NO_INTEGER_GRADIENTS,
     Change.NARROW_KERAS_INITIALIZERS,
+    Change.NORMALIZED_BEAM_SCORES,
+    Change.NO_AXES_JOIN_NOTHING,
 }
 
 
