@@ -1,14 +1,29 @@
 """What h5py 3 removed or changed."""
 
+import os
 from typing import Any
 
 import h5py
 import numpy as np
 
 from stillflow.compat.old_code import settings
+from stillflow.compat.old_libraries import stand_ins
 
 value = property(lambda dataset: dataset[()])
 fid = property(lambda file: file.id)
+
+
+def _open(name: Any, mode: str | None = None, *arguments: Any, **options: Any) -> Any:
+    """With no mode, a file could be written, and was made if it was missing."""
+    if mode is not None or not isinstance(name, str | bytes | os.PathLike):
+        return h5py.File(name, mode or "r", *arguments, **options)
+    try:
+        return h5py.File(name, "a", *arguments, **options)
+    except OSError:  # It is read-only, or someone else is reading it.
+        return h5py.File(name, "r", *arguments, **options)
+
+
+File = stand_ins.made_by(_open, h5py.File)
 
 
 class _Attributes(h5py.AttributeManager):

@@ -61,6 +61,23 @@ def randrange(start: Any, stop: Any = None, step: Any = 1) -> int:
     return random.randrange(_whole(start), _whole(stop), _whole(step))
 
 
+def seed(a: Any = None, version: int = 2) -> None:
+    """Anything with a hash was a seed, such as a NumPy integer or the time."""
+    is_taken = a is None or isinstance(a, int | float | str | bytes | bytearray)
+    random.seed(a if is_taken else hash(a) % 2**64, version)
+
+
+def json_load(fp: Any, *, encoding: str | None = None, **options: Any) -> Any:
+    return json_loads(fp.read(), **options)
+
+
+def json_loads(s: Any, *, encoding: str | None = None, **options: Any) -> Any:
+    """Python 3 never used `encoding`."""
+    import json
+
+    return json.loads(s, **options)
+
+
 def getchildren(element: Any) -> list[Any]:
     return list(element)
 

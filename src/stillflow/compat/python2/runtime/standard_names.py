@@ -14,7 +14,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from stillflow.compat.old_libraries.standard_library import codecs_open
+from stillflow.compat.old_libraries.standard_library import codecs_open, seed
 from stillflow.compat.python2.runtime import arithmetic, files, patterns, standard_modules
 from stillflow.compat.python2.runtime.byte_strings import ByteString, on_bytes, on_text, to_bytes, to_text
 from stillflow.compat.python2.runtime.conversions import join, translate, unicode
@@ -179,7 +179,7 @@ def _random(random: Any) -> Names:
         return generator
 
     shared = drawing_from(random.random)
-    return {"Random": Random} | {
+    return {"Random": Random, "seed": seed} | {
         name: getattr(shared, name) for name in ["choice", "randint", "randrange", "sample", "shuffle"]
     }
 
