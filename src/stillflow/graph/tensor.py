@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from stillflow.graph.dtypes import DType
 from stillflow.graph.errors import OperatorNotAllowedInGraphError
@@ -93,8 +95,13 @@ class Tensor(Operand):
             f"Iterating over `tf.Tensor` is not allowed: {self.name} is not iterable. Use `tf.unstack` or `tf.map_fn`."
         )
 
-    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError(f"Cannot convert a symbolic Tensor ({self.name}) to a numpy array.")
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        """To NumPy a tensor is one object, so that `np.prod([batch_size, 3])` multiplies."""
+        if dtype is not None and np.dtype(dtype) != object:
+            raise NotImplementedError(f"Cannot convert a symbolic Tensor ({self.name}) to a numpy array.")
+        holder = np.empty((), object)
+        holder.fill(self)
+        return holder
 
     def __deepcopy__(self, memo: Any = None) -> Tensor:
         # A tensor is its identity: a second object for the same output could not be fed or differentiated.

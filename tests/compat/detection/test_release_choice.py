@@ -49,6 +49,22 @@ def test_code(tmp_path, code, release, plausible):
 
 
 @pytest.mark.parametrize(
+    ("version", "code", "release", "plausible"),
+    [
+        ("1.0.8", "", "0.12", "0.5 to 0.12"),
+        ("1.2.2", "", "0.12", "0.11 to 0.12"),
+        ("1.2.2", TF + "tf.layers.dense", "1.15", "1.0 to 1.15"),
+        ("2.2.4", "", "1.15", "1.0 to 1.15"),
+    ],
+)
+def test_the_installed_keras(tmp_path, monkeypatch, version, code, release, plausible):
+    metadata = {f"site/Keras-{version}.dist-info/METADATA": f"Name: Keras\nVersion: {version}"}
+    lay_out(tmp_path, {"main.py": f"from keras import layers\n{code}", **metadata})
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    assert release_of(tmp_path) == (release, plausible)
+
+
+@pytest.mark.parametrize(
     ("name", "text", "release", "plausible"),
     [
         ("requirements.txt", "numpy\r\ntensorflow-gpu==1.4.1  # tensorflow==0.9\r\n", "1.4", "1.4"),

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from stillflow.compat.detection import graphs, project, release_clues
+from stillflow.compat.detection import graphs, library_clues, project, release_clues
 from stillflow.compat.detection.clues import TENSORFLOW_2, Place, ReleaseClue, Weight
 from stillflow.compat.detection.programs import MOST_FILES, Project
 from stillflow.compat.detection.sources import Source
@@ -35,6 +35,7 @@ def choose(sources: list[Source], home: Project) -> ReleaseChoice:
     clues = [*stated.values(), *in_code.values()]
     if signs := _signs_of_tensorflow_2(sources, clues):
         return ReleaseChoice(TENSORFLOW_2, frozenset([TENSORFLOW_2]), signs, [])
+    clues += library_clues.read(sources)
     # A pin of 2.x above a graph-mode program is a bot's security update.
     clues = [clue._replace(releases=clue.releases - {TENSORFLOW_2}) for clue in clues]
     clues = [clue for clue in clues if 0 < len(clue.releases) < len(ALL)]
