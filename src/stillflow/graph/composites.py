@@ -196,6 +196,10 @@ def convert_to_tensor_or_indexed_slices(
     return value
 
 
+def is_sparse(x: Any) -> bool:
+    return isinstance(x, SparseTensor | SparseTensorValue)
+
+
 def convert_to_tensor_or_sparse_tensor(value: Any, dtype: Any = None, name: str | None = None) -> Any:
     if isinstance(value, SparseTensorValue):
         value = SparseTensor.from_value(value)

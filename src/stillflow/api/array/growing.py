@@ -36,7 +36,7 @@ def pad(
 
 def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None = None) -> Tensor:
     """Repeats each slice along the axis, or each element of the flattened input."""
-    with name_scope(name, "Repeat", [input, repeats]) as scope:
+    with name_scope(name, "Repeat", [input, repeats]):
         x, repeats = convert_to_tensor(input, name="data"), cast(repeats, dtypes.int32)
         repeats.static_shape.with_rank_at_most(1)
         # Either way there is a reshape, which keeps the gather's gradient from reaching the input as slices.
@@ -46,7 +46,7 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
             axis = normalize_axis(axis, x.static_shape.rank)
         counts = raw.BroadcastTo(raw.Maximum(repeats, 0), [shape_of(x)[axis]])
         ends, positions = raw.Cumsum(counts, 0), raw.Range(0, raw.Sum(counts, 0), 1)
-        repeated = raw.GatherV2(x, raw.UpperBound(ends[None], positions[None])[0], axis, name=scope)
+        repeated = raw.GatherV2(x, raw.UpperBound(ends[None], positions[None])[0], axis)
     known = [count and max(count, 0) for count in Spec(repeats).entries or [None]]
     length = product([x.static_shape[axis], *known]) if len(known) == 1 else total(known)
     repeated.set_shape(x.static_shape.with_dim(axis, length))

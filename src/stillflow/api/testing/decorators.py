@@ -1,13 +1,13 @@
 """The decorators of `test_util`, which choose the modes that a test runs in. The only mode here is a graph's."""
 
 import functools
-import itertools
 import unittest
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
 from stillflow.api.devices import is_gpu_available
+from stillflow.api.testing.combinations import combine, title_of
 from stillflow.graph.graph import Graph
 
 Decorator = Callable[[Any], Any]
@@ -98,10 +98,4 @@ run_all_in_graph_and_eager_modes = for_all_test_methods(run_in_graph_and_eager_m
 
 def generate_combinations_with_testcase_name(**kwargs: Any) -> list[dict[str, Any]]:
     """Arguments for absl's `named_parameters`: one set for each choice from the lists that are given."""
-    keys = sorted(kwargs)
-    choices = [kwargs[key] if isinstance(kwargs[key], list) else [kwargs[key]] for key in keys]
-    combinations: list[dict[str, Any]] = []
-    for values in itertools.product(*choices):
-        words = ("".join(filter(str.isalnum, str(part))) for pair in zip(keys, values) for part in pair)
-        combinations.append(OrderedDict(zip(keys, values), testcase_name="_".join(["_test", *words])))
-    return combinations
+    return [OrderedDict(each, testcase_name=title_of(each)) for each in combine(**kwargs)]

@@ -15,6 +15,8 @@ fid = property(lambda file: file.id)
 
 def _open(name: Any, mode: str | None = None, *arguments: Any, **options: Any) -> Any:
     """With no mode, a file could be written, and was made if it was missing."""
+    if mode is None and hasattr(name, "writable") and name.writable():
+        mode = "r+" if name.seek(0, os.SEEK_END) else "w"
     if mode is not None or not isinstance(name, str | bytes | os.PathLike):
         return h5py.File(name, mode or "r", *arguments, **options)
     try:

@@ -52,6 +52,7 @@ ROWS = [
     Row("graph.conversion", into="tf contrib.framework python.framework.tensor_util", names="is_tensor"),
     Row("graph.composites", into=f"tf {_OPS}", names="IndexedSlices convert_to_tensor_or_indexed_slices"),
     Row("graph.composites", into=_OPS, names="IndexedSlicesValue"),
+    Row("graph.composites", into="python.framework.sparse_tensor", names="is_sparse"),
     Row("graph.composites", into="sparse", names="SparseTensor"),
     Row(
         "graph.composites",

@@ -54,6 +54,13 @@ ROWS = [
         into="python.ops.gradient_checker_v2",
         names="compute_gradient=compute_gradient_of_function max_error",
     ),
+    Row(
+        "api.testing.decorators",
+        into="contrib.eager contrib.eager.python.tfe",
+        names="""run_test_in_graph_and_eager_modes=run_in_graph_and_eager_modes
+        run_all_tests_in_graph_and_eager_modes=run_all_in_graph_and_eager_modes""",
+    ),
+    Row("api.testing.combinations", into="python.framework.combinations", names="combine times generate NamedObject"),
     Row("api.testing.case", into=_UTIL, names="TensorFlowTestCase"),
     Row("api.testing.environment", into=_TEST, names="main mock get_temp_dir"),
     Row(
