@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import os
 import sys
 import threading
@@ -48,6 +49,13 @@ class Context(Protocol):
 
 
 _cells: weakref.WeakSet[Cell] = weakref.WeakSet()
+
+
+class Closing(abc.ABC):
+    """A resource with work to finish when its session closes. Compiled plans may keep it alive for longer."""
+
+    @abc.abstractmethod
+    def close(self) -> None: ...
 
 
 class Cell:

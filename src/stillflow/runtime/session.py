@@ -245,8 +245,7 @@ class Session:
         return pushed(defaults.sessions, self)
 
     def close(self) -> None:
-        self._state.closed = True
-        self._state.resources.clear()
+        self._state.close()
         self._prepared = {}
         self._partial_runs.clear()
 

@@ -15,7 +15,7 @@ from stillflow.graph.functions import Function
 from stillflow.graph.graph import Graph
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.shapes import Shape
-from stillflow.ops.context import Cell, Resource
+from stillflow.ops.context import Cell, Closing, Resource
 from stillflow.runtime.devices import may_have_gpu
 from stillflow.runtime.functions import FunctionPlan
 from stillflow.runtime.gpu.cells import MirroredCell
@@ -45,6 +45,13 @@ class State:
         self.closed = False
         self.placement: Placement | None = None  # set if the session is on a task of a cluster
         self.may_have_gpu = may_have_gpu(settings)
+
+    def close(self) -> None:
+        self.closed = True
+        closing = [each for each in list(self.resources.values()) if isinstance(each, Closing)]
+        self.resources.clear()
+        for each in closing:
+            each.close()
 
     def warn_if_never_filled(self, queue_name: str) -> None:
         runners = [each for each in self.graph.get_collection(GraphKeys.QUEUE_RUNNERS) if each.name == queue_name]

@@ -13,6 +13,7 @@ from stillflow.formats.paths import local_path
 from stillflow.graph.dtypes import REAL
 from stillflow.graph.errors import DataLossError, NotFoundError
 from stillflow.ops import SCALAR, Array, Context, Namespace, Op, Shape, invalid, op
+from stillflow.ops.context import Closing
 from stillflow.ops.effects.media_summaries import PIXEL_TYPES, AudioSummaryV2, ImageSummary
 from stillflow.ops.effects.summaries import HistogramSummary, ScalarSummary, TensorSummaryV2
 
@@ -51,7 +52,7 @@ def _finish(file: Any, waiting: list[Any]) -> None:
         _drain(file, waiting)
 
 
-class _Writer:
+class _Writer(Closing):
     def __init__(self, name: str) -> None:
         self.name, self.lock = name, threading.Lock()
         self.queue: _EventQueue | None = None
