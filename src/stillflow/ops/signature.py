@@ -74,7 +74,7 @@ def attr_converters(declaration: type) -> dict[str, Callable[[Any], Any]]:
 def _converter(hint: Any) -> Callable[[Any], Any]:
     if typing.get_origin(hint) in (list, Sequence):
         convert = _converter(typing.get_args(hint)[0])
-        return lambda items: [convert(item) for item in _not_text(items)]
+        return lambda items: [convert(item) for item in _listed(items)]
     if typing.get_origin(hint) is Literal:
         return lambda value: _choice(_text(value), typing.get_args(hint))
     return _CONVERTERS[hint]
@@ -86,13 +86,20 @@ def _not_text(value: Any) -> Any:
     return value
 
 
+def _listed(value: Any) -> Any:
+    if isinstance(value, str | bytes | int | float):
+        raise TypeError("Expected list")
+    return value
+
+
 def _text(value: Any) -> str:
     return value.decode() if isinstance(value, bytes) else str.__str__(value)
 
 
 def _choice(value: str, choices: tuple[str, ...]) -> str:
     if value not in choices:
-        raise ValueError(f"{value!r} is not in: {', '.join(map(repr, choices))}")
+        listed = ", ".join(f'"{choice}"' for choice in choices)
+        raise ValueError(f"Op passed string {value!r} not in: {listed}.")
     return value
 
 

@@ -42,8 +42,8 @@ def unpack(value: Any, num: int | None = None, axis: int = 0, name: str | None =
 
 
 def parallel_stack(values: Any, name: str | None = "parallel_stack") -> Tensor:
-    with name_scope(name, "parallel_stack", values):
-        stacked = raw.Pack(values, name="ParallelConcat")
+    with name_scope(name, "parallel_stack", list(values)):
+        stacked = raw.Pack(list(values), name="ParallelConcat")
     stacked.shape.assert_is_fully_defined()
     return stacked
 

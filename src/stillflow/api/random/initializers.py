@@ -141,11 +141,15 @@ class UniformUnitScaling(_Standard):
         return random_uniform(shape, -limit, limit, dtype, self.seed)
 
 
-def _fans(shape: Any) -> dict[str, float]:
+def compute_fans(shape: Any) -> tuple[int, int]:
     """The last two axes are inputs and outputs, and any others are a convolution's window."""
     sizes = _sizes(shape) or [1]
     *window, inputs, outputs = sizes if len(sizes) > 1 else sizes * 2
-    fan_in, fan_out = inputs * math.prod(window), outputs * math.prod(window)
+    return inputs * math.prod(window), outputs * math.prod(window)
+
+
+def _fans(shape: Any) -> dict[str, float]:
+    fan_in, fan_out = compute_fans(shape)
     return {"fan_in": max(fan_in, 1), "fan_out": max(fan_out, 1), "fan_avg": max((fan_in + fan_out) / 2, 1)}
 
 

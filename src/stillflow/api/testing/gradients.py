@@ -71,12 +71,11 @@ def _jacobians(
     feeds, seed = {**feeds, x: point}, np.zeros(y_shape, y.dtype.numpy)
     symbolic, numeric = np.zeros((2, _numbers(point).size, _numbers(seed).size), _numbers(point).dtype)
 
-    is_scalar = y.get_shape().ndims == 0  # Tests often give its shape as [1].
     with x.graph.as_default():
         dy = raw.Placeholder(dtype=y.dtype, shape=y_shape)
-        dx = convert_to_tensor(
-            gradients(y, x, raw.Reshape(dy, raw.Shape(y)) if is_scalar else dy, unconnected_gradients="zero")[0]
-        )
+        # Tests give any shape of the right size, such as [1] for a scalar.
+        fitted = dy if y.get_shape().is_compatible_with(y_shape) else raw.Reshape(dy, raw.Shape(y))
+        dx = convert_to_tensor(gradients(y, x, fitted, unconnected_gradients="zero")[0])
 
     def gradient() -> np.ndarray:
         found = dx.eval({**feeds, dy: seed})
@@ -123,4 +122,4 @@ def compute_gradient_of_function(
 
 
 def max_error(grad1: Iterable[np.ndarray], grad2: Iterable[np.ndarray]) -> float:
-    return float(np.max([np.abs(first - second).max(initial=0) for first, second in zip(grad1, grad2)], initial=0))
+    return np.max([np.abs(first - second).max(initial=0) for first, second in zip(grad1, grad2)], initial=0)

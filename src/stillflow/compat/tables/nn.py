@@ -86,10 +86,12 @@ ROWS = [
     ),
     Row("api.nn.normalization", into=_OPS, names="local_response_normalization lrn=local_response_normalization"),
     Row("api.nn.normalization", into="math linalg", names="l2_normalize"),
+    Row("api.image.resize", into="image", names="ResizeMethod"),
+    Row("api.v2.images", into="python.ops.image_ops python.ops.image_ops_impl", names="ResizeMethod"),
     Row(
         "api.image.resize",
         into="image python.ops.image_ops python.ops.image_ops_impl",
-        names="""ResizeMethod resize=resize_images resize_images resize_area resize_bicubic resize_bilinear
+        names="""resize=resize_images resize_images resize_area resize_bicubic resize_bilinear
         resize_nearest_neighbor""",
     ),
 ]

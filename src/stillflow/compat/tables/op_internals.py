@@ -51,5 +51,6 @@ ROWS = [
     Row("api.placeholders", into="python.ops.array_ops", names="placeholder_v2=placeholder"),
     Row("api.array.rows", into="python.ops.array_ops", names="inplace_update inplace_add inplace_sub"),
     Row("api.nn.ctc", into="python.ops.ctc_ops", names="ctc_loss_dense=ctc_loss_v2"),
+    Row("api.random.initializers", into="python.ops.init_ops", names="_compute_fans=compute_fans"),
     Alias("python.framework.dtypes", into="python.framework.ops.dtypes"),
 ]

@@ -10,7 +10,7 @@ def single(value: Any, what: str) -> Any:
     if not isinstance(value, list):
         return value
     if len(value) != 1 or isinstance(value[0], list):
-        raise ValueError(f"{what} must be a scalar, but it is {value}")
+        raise ValueError(f"{what} must be a scalar: it must have exactly one element, but it is {value}")
     return value[0]
 
 

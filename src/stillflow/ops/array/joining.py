@@ -256,9 +256,10 @@ class SplitV(Op):
         return [value.shape.with_dim(axis, size) for size in sizes]
 
     def kernel(self, xp: Namespace, value: Array, size_splits: list[int], split_dim: int) -> list[Array]:
+        axis = split_dim if type(split_dim) is int else single(split_dim, "split_dim")
         if len(size_splits) != self.num_split:
             raise invalid(f"size_splits must have {self.num_split} elements, but it is {size_splits}")
-        return list(map(value.__getitem__, _pieces(value.shape, split_dim, tuple(size_splits))))
+        return list(map(value.__getitem__, _pieces(value.shape, axis, tuple(size_splits))))
 
     def grad(self, node: Operation, *gradients: Tensor | None) -> Tensor:
         return raw.ConcatV2(zeros_for_missing(node.outputs, gradients), node.inputs[2])

@@ -72,6 +72,8 @@ class ReverseSequence(Op):
         return shape.with_dim(self.batch_dim, merge_dims(shape[self.batch_dim], count))
 
     def kernel(self, xp: Namespace, input: Array, seq_lengths: Array) -> Array:
+        if self.batch_dim == self.seq_dim:
+            raise invalid(f"batch_dim == seq_dim == {self.seq_dim}")
         axes = _distinct_axes([self.batch_dim, self.seq_dim], input.ndim)
         sequences = np.moveaxis(input, axes, (0, 1))
         count, longest = sequences.shape[:2]

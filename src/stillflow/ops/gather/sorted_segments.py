@@ -7,10 +7,17 @@ import numpy as np
 from stillflow.graph.dtypes import FLOATS, INDEX, NUMERIC, REAL
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gather import combining
-from stillflow.ops.gather.gathers import gather
-from stillflow.ops.gather.indexing import check_indices, size_from, truncating_divide
+from stillflow.ops.gather.indexing import size_from, truncating_divide
 from stillflow.ops.gather.unsorted_segments import extreme_gradient
 from stillflow.ops.gradient_helpers import shape_of
+
+_BAD_ID = "Segment id {value} out of range [0, {limit})"
+
+
+def _check_range(values: Array, limit: int, complaint: str) -> None:
+    if values.size and (values.min() < 0 or values.max() >= limit):
+        place = ((values < 0) | (values >= limit)).argmax()
+        raise invalid(complaint.format(place=place, value=values[place], limit=limit))
 
 
 def _output_shape(data: Array, ids: Array, count: int | None = None) -> tuple[int, ...]:
@@ -18,12 +25,13 @@ def _output_shape(data: Array, ids: Array, count: int | None = None) -> tuple[in
     if ids.ndim != 1:
         raise invalid("segment_ids should be a vector.")
     if data.shape[:1] != ids.shape:
-        raise invalid(f"segment_ids should have one id for each row: {len(ids)} ids for shape {Shape(data.shape)}")
-    if len(ids) and ids.min() < 0:
+        raise invalid(f"segment_ids should be the same size as the first axis of {Shape(data.shape)}, not {len(ids)}")
+    needed = int(ids[-1]) + 1 if len(ids) else 0
+    if len(ids) and needed <= 0:
         raise invalid("segment ids must be >= 0")
+    _check_range(ids, needed, _BAD_ID + ", possibly because 'segment_ids' input is not sorted.")
     if (ids[1:] < ids[:-1]).any():
         raise invalid("segment ids are not increasing")
-    needed = int(ids[-1]) + 1 if len(ids) else 0
     if count is not None and count < needed:
         raise invalid(f"segment ids must be < num_segments, which is {count}")
     return (needed if count is None else count, *data.shape[1:])
@@ -123,7 +131,8 @@ class SparseSegmentSum(Op):
     def kernel(self, xp: Namespace, data: Array, indices: Array, segment_ids: Array, count: int | None = None) -> Array:
         if indices.ndim != 1:
             raise invalid("indices should be a vector.")
-        return self.scaled(_sums(xp, gather(xp, data, indices), segment_ids, count), segment_ids)
+        _check_range(indices, len(data), "indices[{place}] == {value} out of range [0, {limit})")
+        return self.scaled(_sums(xp, data.take(indices, 0), segment_ids, count), segment_ids)
 
     @staticmethod
     def scaled(per_segment: Array, ids: Array) -> Array:
@@ -179,8 +188,8 @@ class _SparseSegmentGrad(Op):
     def kernel(self, xp: Namespace, grad: Array, indices: Array, segment_ids: Array, output_dim0: int) -> Array:
         if indices.ndim != 1 or indices.shape != segment_ids.shape:
             raise invalid("segment_ids and indices should be vectors of the same size.")
-        check_indices(xp, indices, output_dim0)
-        check_indices(xp, segment_ids, len(grad), "segment_ids")
+        _check_range(indices, output_dim0, "Index {value} out of range [0, {limit})")
+        _check_range(segment_ids, len(grad), f"Invalid number of segments, or of gradients for them. {_BAD_ID}")
         output = np.zeros((output_dim0, *grad.shape[1:]), grad.dtype)
         xp.add_rows(output, indices, self.forward.scaled(grad, segment_ids)[segment_ids])
         return output

@@ -108,8 +108,12 @@ class NthElement(Op):
         return input.shape[:-1]
 
     def kernel(self, xp: Namespace, input: Array, n: int) -> Array:
-        if input.ndim == 0 or not 0 <= n < input.shape[-1]:
-            raise invalid(f"Input of shape {Shape(input.shape)} has no element n = {n} along its last axis")
+        if input.ndim == 0:
+            raise invalid("Input must be >= 1-D")
+        if n < 0:
+            raise invalid(f"Need n >= 0, got {n}")
+        if n >= input.shape[-1]:
+            raise invalid(f"Input must have at least n+1 columns, but n is {n} and its shape is {Shape(input.shape)}")
         place = -1 - n if self.reverse else n
         return np.partition(input, place)[..., place]
 

@@ -79,11 +79,17 @@ class SparseReorder(Op):
 def resolve_shape(old: list[int], new: list[int]) -> list[int]:
     """`new` with its -1 filled in, if it has as many elements as `old`."""
     if new.count(-1) > 1 or min(new, default=0) < -1:
-        raise ValueError(f"In a new shape, only one output dimension may be -1 and none below that, but it is {new}")
+        raise ValueError(
+            f"At most one dimension can be inferred: only one output dimension may be -1, none less: {new}"
+        )
     total, known = math.prod(old), math.prod(size for size in new if size != -1)
     resolved = [total // known if size == -1 and known else size for size in new]
     if -1 in resolved or math.prod(resolved) != total:
-        raise ValueError(f"Cannot reshape a tensor with {total} elements to shape {new}")
+        need = f"requires a multiple of {known}" if -1 in new else f"has {known}"
+        raise ValueError(
+            f"Cannot reshape to {new}. Input to reshape is a tensor with {total} dense values, "
+            f"but the requested shape {need}"
+        )
     return resolved
 
 

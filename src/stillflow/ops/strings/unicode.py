@@ -15,6 +15,8 @@ from stillflow.ops.strings.editing import OnEachString, text_to_text
 
 OutputEncoding = Literal["UTF-8", "UTF-16-BE", "UTF-32-BE"]
 
+_MARKS = {"utf-16": (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE), "utf-32": (codecs.BOM_UTF32_BE, codecs.BOM_UTF32_LE)}
+
 
 class _Tolerant(Op):
     errors: Literal["strict", "replace", "ignore"] = "replace"
@@ -30,10 +32,16 @@ class _Decoding(_Tolerant):
     input_encoding: str
     replace_control_characters: bool = False
 
+    def _codec(self, text: bytes) -> str:
+        """With no byte order mark, text is big-endian, as the standard says and Python does not."""
+        name = codecs.lookup(self.input_encoding).name
+        is_unmarked = name in _MARKS and not text.startswith(_MARKS[name])
+        return f"{name}-be" if is_unmarked else name
+
     def characters(self, text: bytes) -> Iterator[tuple[str, int]]:
         """Each with the offset at which it starts."""
         try:
-            decoder = codecs.getincrementaldecoder(self.input_encoding)()
+            decoder = codecs.getincrementaldecoder(self._codec(text))()
         except LookupError:
             raise invalid(f"Could not create converter for input encoding: {self.input_encoding}") from None
         start = end = 0
