@@ -179,6 +179,17 @@ def test_wrap_function_runs_only_what_is_needed():
     assert run(wrapped.prune(middle, wrapped.outputs[0])(tf.constant(7.0))) == 7
 
 
+def test_critical_sections_do_not_interleave():
+    v, section = counter(), tf.CriticalSection()
+
+    def add_one():
+        old = v.read_value()
+        with tf.control_dependencies([v.assign(old + 1)]):
+            return {"old": tf.identity(old)}
+
+    assert sorted(run([section.execute(add_one)["old"] for _ in range(4)])) == [0, 1, 2, 3]
+
+
 def test_a_training_step():
     layer, optimizer = tf.keras.layers.Dense(1, kernel_initializer="zeros"), tf.keras.optimizers.SGD(0.1, momentum=0.5)
 

@@ -175,7 +175,7 @@ class FunctionGraph(Graph):
 
     def _control(self, item: Any) -> Any:
         """To wait for an outer op is to take an argument that waits for it."""
-        graph = getattr(item, "graph", self)
+        graph = getattr(getattr(item, "op", item), "graph", self)
         if graph is self:
             return item
         with graph.as_default(), graph.control_dependencies([item]):

@@ -24,6 +24,7 @@ class Tensor(Operand):
     """A symbolic value. `static_shape` is what our own code reads; `shape` is its public form."""
 
     OVERLOADABLE_OPERATORS = OPERATORS
+    _public_shape: TensorShape | None = None
 
     def __init__(self, op: Operation, value_index: int, dtype: DType) -> None:
         self.op = op
@@ -46,7 +47,9 @@ class Tensor(Operand):
 
     @property
     def shape(self) -> TensorShape:
-        return TensorShape(self.static_shape)
+        if self._public_shape is None or self._public_shape.static is not self.static_shape:
+            self._public_shape = TensorShape(self.static_shape)  # Libraries compare it by identity.
+        return self._public_shape
 
     _shape = shape
 

@@ -11,6 +11,19 @@ from stillflow.graph.dtypes import DType
 from stillflow.graph.releases import Change
 from stillflow.graph.shapes import Dim, Shape
 
+_gives_plain_sizes = False
+
+
+def enable_v2_tensorshape() -> None:
+    """Makes indexing and iterating a `TensorShape` give integers and None, in place of `Dimension`s."""
+    global _gives_plain_sizes
+    _gives_plain_sizes = True
+
+
+def disable_v2_tensorshape() -> None:
+    global _gives_plain_sizes
+    _gives_plain_sizes = False
+
 
 def _size(value: Any) -> Dim:
     if value is None:
@@ -134,7 +147,7 @@ class TensorShape:
 
     @property
     def dims(self) -> list[Dimension] | None:
-        return None if self.static.dims is None else list(self)
+        return None if self.static.dims is None else list(map(Dimension, self.static))
 
     _dims = dims
 
@@ -146,13 +159,14 @@ class TensorShape:
     def __bool__(self) -> bool:
         return self.static.dims is not None
 
-    def __iter__(self) -> Iterator[Dimension]:
-        return map(Dimension, self.static)
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.static) if _gives_plain_sizes else map(Dimension, self.static)
 
     def __getitem__(self, key: Any) -> Any:
         dims = self.static.dims
         if not isinstance(key, slice):
-            return Dimension(None if dims is None else dims[key])
+            size = None if dims is None else dims[key]
+            return size if _gives_plain_sizes else Dimension(size)
         if dims is not None:
             return TensorShape(Shape(dims[key]))
         if key.step is not None:
@@ -187,7 +201,7 @@ class TensorShape:
         return TensorShape(other).concatenate(self)
 
     def __repr__(self) -> str:
-        return f"TensorShape({self.dims})"
+        return f"TensorShape({None if self.rank is None else list(self)})"
 
     def __str__(self) -> str:
         if self.rank is None:
@@ -270,7 +284,7 @@ def dimension_value(dimension: Any) -> Any:
 
 
 def dimension_at_index(shape: TensorShape, index: int) -> Dimension:
-    return shape[index]
+    return Dimension(shape[index])
 
 
 def unknown_shape(rank: int | None = None, ndims: int | None = None) -> TensorShape:

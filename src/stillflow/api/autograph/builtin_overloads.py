@@ -19,7 +19,7 @@ def _length(value: Any) -> Any:
     if not isinstance(value, Operand):
         return len(value)
     tensor = convert_to_tensor(value)
-    known = tensor.shape.with_rank_at_least(1)[0].value
+    known = tensor.shape.with_rank_at_least(1).static[0]
     return raw.Shape(tensor)[0] if known is None else known
 
 

@@ -23,7 +23,7 @@ from stillflow.api.linalg.matrices import cholesky, matrix_triangular_solve
 from stillflow.api.linalg.products import matmul
 from stillflow.api.math.functions import log
 from stillflow.api.math.reductions import reduce_sum
-from stillflow.graph.tensor_shape import TensorShape
+from stillflow.graph.tensor_shape import Dimension, TensorShape
 from stillflow.ops import Tensor, raw
 from stillflow.ops.gradient_helpers import shape_of
 
@@ -43,10 +43,10 @@ class FillTriangular(Bijector):
         return zeros(shape_of(x)[:-1], x.dtype)
 
     def _forward_event_shape(self, shape: TensorShape) -> TensorShape:
-        return shape[:-1].concatenate([shape[-1].value and triangle_side(shape[-1].value)] * 2)
+        return shape[:-1].concatenate([(size := shape.static[-1]) and triangle_side(size)] * 2)
 
     def _inverse_event_shape(self, shape: TensorShape) -> TensorShape:
-        side = shape[-1].merge_with(shape[-2])
+        side = Dimension(shape[-1]).merge_with(shape[-2])
         return shape[:-2].concatenate([side * (side + 1) // 2])
 
     def _forward_event_shape_tensor(self, shape: Tensor) -> Tensor:

@@ -48,7 +48,7 @@ def for_loop(loop_fn: Callable[[Tensor], Any], loop_fn_dtypes: Any, iters: Any, 
 def vectorized_map(fn: Callable[[Any], Any], elems: Any) -> Any:
     tensors = nest.map_structure(convert_to_tensor, elems)
     first = nest.flatten(tensors)[0]
-    count = first.shape.with_rank_at_least(1)[0].value
+    count = first.shape.with_rank_at_least(1).static[0]
     return pfor(
         lambda index: fn(nest.map_structure(lambda tensor: raw.GatherV2(tensor, index, 0), tensors)),
         raw.Shape(first)[0] if count is None else count,

@@ -156,7 +156,7 @@ def bahdanau_score(
 ) -> Tensor:
     """`attention_v` may instead say whether to normalise, as it did at first; the weights are then variables."""
     if isinstance(attention_v, bool):
-        normalize, units, dtype = attention_v, keys.shape[2].value, processed_query.dtype
+        normalize, units, dtype = attention_v, keys.shape.static[2], processed_query.dtype
         attention_v = get_variable("attention_v", [units], dtype)
         if normalize:
             attention_g = get_variable("attention_g", [], dtype, Constant(math.sqrt(1 / units)))

@@ -99,7 +99,7 @@ class AttentionWrapper(RNNCell):
         elif attention_layer is not None:
             self._attention_layers = _one_for_each("attention_layer", attention_layer, mechanisms)
             sizes = [
-                layer.compute_output_shape([None, cell.output_size + depth])[-1].value
+                layer.compute_output_shape([None, cell.output_size + depth]).static[-1]
                 for layer, depth in zip(self._attention_layers, sizes)
             ]
         self._attention_layer_size = sum(sizes)

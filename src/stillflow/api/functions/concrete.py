@@ -30,7 +30,7 @@ class ConcreteFunction:
     ) -> None:
         self.graph, self.inputs, self.structured_outputs = graph, list(inputs), structured_outputs
         self.outputs = [leaf for leaf in nest.flatten(structured_outputs, True) if leaf is not None]
-        self._targets = list(targets)
+        self.targets = list(targets)
         self._body: list[Operation] | None = None  # All of the trace; None to copy only what is needed.
         self.structured_input_signature: Any = None
         self.created_variables: list[Any] = []
@@ -60,10 +60,10 @@ class ConcreteFunction:
         with name_scope(self.name.lstrip("_") or "function"):
             inliner = Inliner(self.graph, {ours: raw.Identity(theirs) for ours, theirs in zip(self.inputs, tensors)})
             if self._body is None:
-                inliner.copy_for(self.outputs, self._targets)
+                inliner.copy_for(self.outputs, self.targets)
             else:
                 inliner.copy(self._body)
-            targets = [inliner.ops[op] for op in self._targets]
+            targets = [inliner.ops[op] for op in self.targets]
             if self.structured_outputs is None:
                 return group(targets)
             with get_default_graph().control_dependencies(targets):

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import functools
 import inspect
-import itertools
 from collections.abc import Callable
 from typing import Any
 
 from stillflow.api.control_flow.loops import while_loop
 from stillflow.api.control_flow.tensor_array import TensorArray
 from stillflow.api.gradients.backprop import as_list, gradients
+from stillflow.api.gradients.overrides import variables_between, with_gradient
 from stillflow.graph import nest
-from stillflow.graph.conversion import convert, convert_to_tensor
-from stillflow.graph.keys import GraphKeys
-from stillflow.graph.registry import RegisterGradient
-from stillflow.graph.scopes import get_default_graph, name_scope
-from stillflow.graph.walks import reachable
-from stillflow.ops import Operation, Tensor, raw
+from stillflow.graph.conversion import convert_to_tensor
+from stillflow.graph.scopes import name_scope
+from stillflow.ops import Tensor, raw
 from stillflow.ops.gradient_helpers import shape_of, zeros_like
-
-_custom_numbers = itertools.count()
 
 
 def stop_gradient(input: Any, name: str | None = None) -> Tensor:
@@ -37,35 +32,22 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
         inputs = [convert_to_tensor(argument) for argument in args]
         result, grad_fn = f(*inputs)
         outputs = [convert_to_tensor(output) for output in nest.flatten(result)]
-        variables = _resource_variables_between(inputs, outputs)
+        variables = variables_between(inputs, outputs)
         spec = inspect.getfullargspec(grad_fn)
         if variables and "variables" not in spec.args + spec.kwonlyargs and not spec.varkw:
             raise TypeError("A function that uses variables needs a grad_fn with the keyword argument 'variables'.")
-        name = f"CustomGradient-{next(_custom_numbers)}"
 
-        @RegisterGradient(name)
-        def gradient(op: Operation, *incoming: Any) -> list[Any]:
-            of_outputs = incoming[: len(outputs)]
+        def gradient(*of_outputs: Any) -> list[Any]:
             of_inputs, of_variables = (
                 grad_fn(*of_outputs, variables=variables) if variables else (grad_fn(*of_outputs), [])
             )
             if len(of_variables) != len(variables):
                 raise ValueError("Must return gradient for each variable from @custom_gradient grad_fn.")
-            return [*[None] * len(outputs), *nest.flatten(of_inputs), *of_variables]
+            return [*nest.flatten(of_inputs), *of_variables]
 
-        with get_default_graph().gradient_override_map({"IdentityN": name}):
-            passed = raw.IdentityN([*outputs, *inputs, *variables])
-        return nest.pack_sequence_as(result, passed[: len(outputs)])
+        return nest.pack_sequence_as(result, with_gradient(outputs, inputs + variables, gradient))
 
     return decorated
-
-
-def _resource_variables_between(inputs: list[Tensor], outputs: list[Tensor]) -> list[Any]:
-    boundary = set(inputs)
-    used = set(reachable(outputs, lambda tensor: () if tensor in boundary else tensor.op.inputs)) - boundary
-    trainable = get_default_graph().get_collection(GraphKeys.TRAINABLE_VARIABLES)
-    handles = [(variable, convert(variable, as_ref=True)) for variable in trainable]
-    return [variable for variable, handle in handles if handle.op.type == "VarHandleOp" and handle in used]
 
 
 def hessians(

@@ -20,7 +20,7 @@ _numbers = itertools.count()
 
 def with_gradient(outputs: list[Tensor], sources: list[Any], gradient: Callable[..., list[Any]]) -> list[Tensor]:
     """The outputs, whose gradients now go only to the sources, through `gradient`."""
-    name = f"CustomGradient_{next(_numbers)}"
+    name = f"CustomGradient-{next(_numbers)}"
     RegisterGradient(name)(lambda op, *incoming: [*[None] * len(outputs), *gradient(*incoming[: len(outputs)])])
     with get_default_graph().gradient_override_map({"IdentityN": name}):
         return raw.IdentityN([*outputs, *sources])[: len(outputs)]

@@ -23,9 +23,9 @@ from stillflow.api.math.functions import maximum
 from stillflow.api.math.reductions import reduce_sum
 from stillflow.api.tracking.module import Module
 from stillflow.graph import dtypes
-from stillflow.graph.conversion import constant, convert_to_tensor
+from stillflow.graph.conversion import constant, convert_to_tensor, is_tensor
 from stillflow.graph.scopes import name_scope
-from stillflow.graph.tensor_shape import TensorShape
+from stillflow.graph.tensor_shape import TensorShape, dimension_at_index
 from stillflow.ops import Operation, Shape, Tensor, raw
 from stillflow.ops.gradient_helpers import shape_of
 
@@ -44,6 +44,12 @@ def with_common_batch(*matrices: Tensor) -> list[Any]:
             matrix.set_shape(known)
         results.append(matrix)
     return results
+
+
+def tensor_or_variable(value: Any, dtype: Any = None, name: str | None = None) -> Any:
+    """A variable, or a module that stands for a tensor, is kept, so that each use reads it anew, under any tape."""
+    is_kept = getattr(value, "_is_resource", False) or (isinstance(value, Module) and is_tensor(value))
+    return value if is_kept and dtype in (None, value.dtype) else convert_to_tensor(value, dtype, name)
 
 
 def oriented(x: Tensor, is_adjoint: bool) -> Tensor:
@@ -92,8 +98,8 @@ class LinearOperator(Module):
     shape = property(lambda self: self._shape())
     batch_shape = property(lambda self: self.shape[:-2])
     tensor_rank = property(lambda self: self.shape.ndims)
-    domain_dimension = property(lambda self: self.shape[-1])
-    range_dimension = property(lambda self: self.shape[-2])
+    domain_dimension = property(lambda self: dimension_at_index(self.shape, -1))
+    range_dimension = property(lambda self: dimension_at_index(self.shape, -2))
     H = property(lambda self: self.adjoint())
 
     @property

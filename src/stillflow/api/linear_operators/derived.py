@@ -14,7 +14,15 @@ from stillflow.api.array.shapes import broadcast_dynamic_shape, broadcast_static
 from stillflow.api.linalg.axes import axis_size
 from stillflow.api.linalg.matrices import matrix_solve, slogdet
 from stillflow.api.linalg.products import matmul
-from stillflow.api.linear_operators.base import Hint, LinearOperator, all_hold, oriented, settled, with_common_batch
+from stillflow.api.linear_operators.base import (
+    Hint,
+    LinearOperator,
+    all_hold,
+    oriented,
+    settled,
+    tensor_or_variable,
+    with_common_batch,
+)
 from stillflow.api.linear_operators.matrices import (
     Diagonal,
     LinearOperatorDiag,
@@ -271,12 +279,12 @@ class LinearOperatorLowRankUpdate(_Combination):
         name: str = "LinearOperatorLowRankUpdate",
     ) -> None:
         dtype = base_operator.dtype
-        self.base_operator, self.u = base_operator, convert_to_tensor(u, dtype, "u")
-        self.v = self.u if v is None else convert_to_tensor(v, dtype, "v")
-        self.diag_update = None if diag_update is None else convert_to_tensor(diag_update, dtype, "diag_update")
+        self.base_operator, self.u = base_operator, tensor_or_variable(u, dtype, "u")
+        self.v = self.u if v is None else tensor_or_variable(v, dtype, "v")
+        self.diag_update = None if diag_update is None else tensor_or_variable(diag_update, dtype, "diag_update")
         self.is_diag_update_positive = True if diag_update is None else is_diag_update_positive
         self.diag_operator: LinearOperator = (
-            LinearOperatorIdentity(axis_size(self.u, -1), dtype=dtype)
+            LinearOperatorIdentity(axis_size(convert_to_tensor(self.u), -1), dtype=dtype)
             if self.diag_update is None
             else LinearOperatorDiag(self.diag_update, is_positive_definite=is_diag_update_positive)
         )
@@ -300,7 +308,7 @@ class LinearOperatorLowRankUpdate(_Combination):
 
     def _capacitance(self, adjoint: bool) -> tuple[Tensor, Tensor, Tensor]:
         """With the update as `left @ right`: `inv(base) @ left`, `right`, and `I + right @ inv(base) @ left`."""
-        left, other = (self.v, self.u) if adjoint else (self.u, self.v)
+        left, other = map(convert_to_tensor, (self.v, self.u) if adjoint else (self.u, self.v))
         solved, right = self.base_operator.solve(left, adjoint), self.diag_operator.matmul(other, adjoint, True)
         return solved, right, eye(axis_size(left, -1), dtype=self.dtype) + matmul(right, solved)
 

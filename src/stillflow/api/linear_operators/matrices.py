@@ -9,12 +9,20 @@ from stillflow.api.array.casts import cast
 from stillflow.api.array.constants import ones, zeros_like
 from stillflow.api.array.diagonals import matrix_band_part, matrix_diag, matrix_diag_part
 from stillflow.api.array.joining import concat
+from stillflow.api.array.shapes import shape
 from stillflow.api.assertions.shapes import assert_rank
 from stillflow.api.assertions.values import assert_equal, assert_non_negative, assert_positive
 from stillflow.api.control_flow.ordering import with_dependencies
 from stillflow.api.linalg.matrices import matrix_triangular_solve
 from stillflow.api.linalg.products import matmul
-from stillflow.api.linear_operators.base import Hint, LinearOperator, oriented, settled, with_common_batch
+from stillflow.api.linear_operators.base import (
+    Hint,
+    LinearOperator,
+    oriented,
+    settled,
+    tensor_or_variable,
+    with_common_batch,
+)
 from stillflow.api.math.arithmetic import reciprocal
 from stillflow.api.math.complex_numbers import conj, imag, real
 from stillflow.api.math.functions import log, sqrt
@@ -23,12 +31,11 @@ from stillflow.graph import dtypes
 from stillflow.graph.conversion import constant_value, convert_to_tensor
 from stillflow.graph.tensor_shape import TensorShape
 from stillflow.ops import Operation, Tensor
-from stillflow.ops.gradient_helpers import shape_of
 
 
-def _with_rank(value: Any, name: str, least: int) -> Tensor:
-    tensor = convert_to_tensor(value, name=name)
-    if (rank := tensor.static_shape.rank) is not None and rank < least:
+def _with_rank(value: Any, name: str, least: int) -> Any:
+    tensor = tensor_or_variable(value, name=name)
+    if (rank := tensor.shape.rank) is not None and rank < least:
         raise ValueError(f"Argument {name} must have at least {least} dimension{'s' * (least > 1)}.  Found: {tensor}")
     if not (tensor.dtype.is_floating or tensor.dtype.is_complex):
         raise TypeError(f"Argument {name} must have dtype in float and complex types.  Found: {tensor.dtype!r}")
@@ -54,7 +61,7 @@ class LinearOperatorFullMatrix(LinearOperator):
         return self._matrix.shape
 
     def _to_dense(self) -> Tensor:
-        return self._matrix
+        return convert_to_tensor(self._matrix)
 
     def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
         return matmul(self._to_dense(), x, adjoint_a=adjoint, adjoint_b=adjoint_arg)
@@ -167,10 +174,10 @@ class LinearOperatorDiag(Diagonal):
         return self.diag.shape.concatenate(self.diag.shape[-1:])
 
     def _shape_tensor(self) -> Tensor:
-        return concat([shape_of(self.diag), shape_of(self.diag)[-1:]], 0)
+        return concat([shape(self.diag), shape(self.diag)[-1:]], 0)
 
     def _diag_part(self) -> Tensor:
-        return self.diag
+        return convert_to_tensor(self.diag)
 
 
 def _sizes(value: Any, name: str, rank: int, check_when_run: bool) -> Tensor:
@@ -200,7 +207,7 @@ class LinearOperatorScaledIdentity(Diagonal):
         assert_proper_shapes: bool = False,
         name: str = "LinearOperatorScaledIdentity",
     ) -> None:
-        self.multiplier = convert_to_tensor(multiplier, name="multiplier")
+        self.multiplier = tensor_or_variable(multiplier, name="multiplier")
         self._num_rows = _sizes(num_rows, "num_rows", 0, assert_proper_shapes)
         if not self.multiplier.dtype.is_complex:
             is_self_adjoint = settled(is_self_adjoint, True, "A real diagonal operator is always self adjoint.")
@@ -219,7 +226,7 @@ class LinearOperatorScaledIdentity(Diagonal):
         return self.multiplier.shape.concatenate([constant_value(self._num_rows)] * 2)
 
     def _shape_tensor(self) -> Tensor:
-        return concat([shape_of(self.multiplier), [self._num_rows] * 2], 0)
+        return concat([shape(self.multiplier), [self._num_rows] * 2], 0)
 
     def _diag_part(self) -> Tensor:
         return self.multiplier[..., None] * ones([self._num_rows], self.dtype)

@@ -97,7 +97,7 @@ class LinearOperatorHouseholder(LinearOperator):
         return self.reflection_axis.shape.concatenate(self.reflection_axis.shape[-1:])
 
     def _shape_tensor(self) -> Tensor:
-        sizes = shape_of(self.reflection_axis)
+        sizes = shape_of(convert_to_tensor(self.reflection_axis))
         return concat([sizes, sizes[-1:]], 0)
 
     def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
@@ -134,11 +134,11 @@ class LinearOperatorToeplitz(LinearOperator):
         super().__init__(self.col.dtype, [self.col, self.row], *hints, name)
 
     def _shape(self) -> TensorShape:
-        vectors = TensorShape(self.col.static_shape.broadcast(self.row.static_shape))
+        vectors = TensorShape(self.col.shape.static.broadcast(self.row.shape.static))
         return vectors.concatenate(vectors[-1:])
 
     def _to_dense(self) -> Tensor:
-        sizes = broadcast_dynamic_shape(shape_of(self.col), shape_of(self.row))
+        sizes = broadcast_dynamic_shape(*(shape_of(convert_to_tensor(each)) for each in (self.col, self.row)))
         diagonals = concat([broadcast_to(self.row, sizes)[..., :0:-1], broadcast_to(self.col, sizes)], -1)
         steps = raw.Range(0, sizes[-1], 1)
         return gather(diagonals, steps[:, None] - steps + sizes[-1] - 1, axis=-1)

@@ -29,6 +29,14 @@ class Module(AutoTrackable):
         with scopes.name_scope(self._name) as self._scope_name:
             pass
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """As in TensorFlow, a property with no setter accepts the value that it has."""
+        try:
+            super().__setattr__(name, value)
+        except AttributeError:
+            if not hasattr(self, name) or getattr(self, name) is not value:
+                raise
+
     @property
     def name(self) -> str:
         return self._name

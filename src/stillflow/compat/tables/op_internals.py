@@ -49,6 +49,11 @@ ROWS = [
     Fallback("collections.abc", into="python.util.compat.collections_abc"),
     Row("api.linalg.matrices", into="linalg", names="matrix_exponential=expm"),
     Row("api.placeholders", into="python.ops.array_ops", names="placeholder_v2=placeholder"),
+    Row(
+        "api.array.rows",
+        into="python.ops.inplace_ops",
+        names="alias_inplace_update=inplace_update alias_inplace_add=inplace_add alias_inplace_sub=inplace_sub",
+    ),
     Row("api.array.rows", into="python.ops.array_ops", names="inplace_update inplace_add inplace_sub"),
     Row("api.nn.ctc", into="python.ops.ctc_ops", names="ctc_loss_dense=ctc_loss_v2"),
     Row("api.random.initializers", into="python.ops.init_ops", names="_compute_fans=compute_fans"),

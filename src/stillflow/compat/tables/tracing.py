@@ -15,6 +15,13 @@ ROWS = [
     Row("api.functions.polymorphic", into="python.eager.function", names="Function=Defun"),
     Row("api.functions.concrete", into="python.eager.function", names="ConcreteFunction"),
     Row("api.functions.wrapping", into="tf python.eager.wrap_function", names="wrap_function"),
+    Row("api.functions.critical_section", into="tf contrib.framework", names="CriticalSection"),
+    Row("api.functions.critical_section", into="python.ops.critical_section_ops", names="CriticalSection"),
+    Row(
+        "graph.tensor_shape",
+        into="tf python.framework.tensor_shape",
+        names="enable_v2_tensorshape disable_v2_tensorshape",
+    ),
     Row("api.data.specs", into=_EAGER, names="TensorSpec"),
     Row("api.variables.resource", into=_EAGER, names="Variable=ResourceVariable"),
     Row("api.gradients.custom", into=_EAGER, names="custom_gradient"),

@@ -31,7 +31,7 @@ ROWS = [
     Row(
         "api.platform.modes",
         into="tf",
-        names="""enable_v2_behavior disable_v2_behavior=keep_v1_behavior disable_v2_tensorshape=keep_v1_behavior
+        names="""enable_v2_behavior disable_v2_behavior=keep_v1_behavior
         disable_tensor_equality=keep_v1_behavior""",
     ),
 ]

@@ -1,5 +1,6 @@
 """Ops that call graph functions: once, for their gradients, as a branch or as a loop."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -52,6 +53,26 @@ class StatefulPartitionedCall(_Caller):
 @op("args: *Tin", "output: *Tout", **_CALLS)
 class PartitionedCall(StatefulPartitionedCall):
     pass
+
+
+@op("args: *Tin", "output: *Tout", **_CALLS)
+class LockedCall(_Caller):
+    """A `CriticalSection`. TensorFlow has ops that lock and unlock instead."""
+
+    Tout: Sequence[DType]
+    f: Function
+    shared_name: str
+
+    def shape_rule(self, args: list[Spec]) -> list[Shape]:
+        return [tensor.static_shape for tensor in self.f.results]
+
+    def kernel(self, xp: Namespace, run: Context, args: list[Array]) -> list[Array]:
+        lock = run.resource(("critical section", self.shared_name), threading.Lock)
+        run.wait(lock, self.shared_name)
+        try:
+            return run.function(self.f)(args)
+        finally:
+            lock.release()
 
 
 @op("input: *Tin", "output: *Tout", **_CALLS)

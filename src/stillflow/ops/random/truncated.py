@@ -36,5 +36,7 @@ class ParameterizedTruncatedNormal(Seeded):
         if not ((spread > 0) & (low < high)).all():
             raise invalid("Invalid parameters: stdevs must be positive, and minvals below maxvals")
         generator = self.stream(run).generator()
-        numbers = truncnorm.rvs((low - mean) / spread, (high - mean) / spread, mean, spread, shape or 1, generator)
+        numbers = truncnorm.rvs(
+            (low - mean) / spread, (high - mean) / spread, mean, spread, size=shape or 1, random_state=generator
+        )
         return np.clip(numbers, low, high).astype(self.dtype.numpy).reshape(shape)

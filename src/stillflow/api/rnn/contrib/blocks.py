@@ -147,7 +147,7 @@ class LSTMBlockWrapper(Layer):
     def call(self, inputs: Any, initial_state: Any = None, dtype: Any = None, sequence_length: Any = None) -> Any:
         is_list = isinstance(inputs, list)
         steps = stack(inputs) if is_list else convert_to_tensor(inputs)
-        if steps.shape.with_rank(3)[2].value is None:
+        if steps.shape.with_rank(3).static[2] is None:
             raise ValueError(f"Expecting inputs_shape[2] to be set: {steps.shape}")
         batch = size_along([steps], 1)
         if initial_state is None:
@@ -191,7 +191,7 @@ class LSTMBlockFusedCell(LSTMBlockWrapper):
         def get(name: str, shape: list[int], initializer: Any = None) -> Any:
             return self.add_variable(name, shape, initializer=initializer)
 
-        depth = (input_shape[0] if isinstance(input_shape, list) else input_shape)[-1].value
+        depth = (input_shape[0] if isinstance(input_shape, list) else input_shape).static[-1]
         if depth is None:
             raise ValueError(f"Expecting inputs_shape[2] to be set: {input_shape}")
         self._op_weights = _lstm_weights(get, depth, self._num_units, self._use_peephole)
