@@ -113,7 +113,7 @@ def assert_same_structure(nest1: Any, nest2: Any, check_types: bool = True, expa
         if check_types and isinstance(first, Mapping) and set(first) != set(second):
             raise fail(ValueError, "the two dictionaries don't have the same set of keys")
         if len(children(first)) != len(children(second)):
-            raise fail(ValueError, "they don't have the same number of elements")
+            raise fail(ValueError, "The two structures don't have the same number of elements")
         pairs += zip(children(first), children(second))
 
 

@@ -105,6 +105,21 @@ stack, vstack, hstack, dstack, column_stack = map(
 )
 
 
+def _giving_a_list(function: Any) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def listed(*arguments: Any, **options: Any) -> Any:
+        result = function(*arguments, **options)
+        return list(result) if isinstance(result, tuple) else result
+
+    listed.__module__ = __name__
+    return listed
+
+
+meshgrid, broadcast_arrays, gradient, atleast_1d, atleast_2d, atleast_3d = map(
+    _giving_a_list, (np.meshgrid, np.broadcast_arrays, np.gradient, np.atleast_1d, np.atleast_2d, np.atleast_3d)
+)
+
+
 def sum(a: Any, *arguments: Any, **options: Any) -> Any:
     if isinstance(a, GeneratorType) and not arguments and not options:
         return builtins.sum(a)

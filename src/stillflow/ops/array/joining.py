@@ -56,6 +56,13 @@ def _partly_known_vector(scalars: list[Known], dtype: DType) -> Known:
     return np.array(entries, object if None in entries else dtype.numpy)
 
 
+def _same_sizes(first: Shape, second: Shape) -> Shape:
+    for axis, (a, b) in enumerate(zip(first, second)):
+        if a != b and None not in (a, b):
+            raise ValueError(f"Dimension {axis} in both shapes must be equal, but are {a} and {b}")
+    return first.merge(second)
+
+
 def _list_shapes(values: list[Array]) -> str:
     return " vs. ".join(dict.fromkeys(str(Shape(value.shape)) for value in values))
 
@@ -93,7 +100,7 @@ class ConcatV2(Op):
         shapes = [value.shape.with_rank(rank) for value in values]
         if rank is None or along is None:
             return Shape.unknown(rank)
-        others = functools.reduce(Shape.merge, (shape.with_dim(along, None) for shape in shapes))
+        others = functools.reduce(_same_sizes, (shape.with_dim(along, None) for shape in shapes))
         return others.with_dim(along, total(shape[along] for shape in shapes))
 
     def kernel(self, xp: Namespace, values: list[Array], axis: Any) -> Array:
