@@ -192,3 +192,16 @@ def test_a_saver_of_no_variables_still_writes_the_graph(tmp_path):
     with tf.Graph().as_default():
         tf.train.import_meta_graph(tmp_path / "m.meta")
         assert tf.Session().run("one:0") == 1
+
+
+def test_one_restored_tensor_can_fill_two_variables_and_be_fetched(tmp_path):
+    first, second = tf.Variable([1.0, 2.0], name="first"), tf.Variable([0.0, 0.0])
+    with tf.Session() as session:
+        session.run(first.initializer)
+        prefix = tf.train.Saver([first]).save(session, str(tmp_path / "model"))
+    [stored] = tf.raw_ops.RestoreV2(prefix=prefix, tensor_names=["first"], shape_and_slices=[""], dtypes=[tf.float32])
+    with tf.Session() as session:
+        fetched = session.run([stored, first.assign(stored).op, second.assign(stored).op])[0]
+        fetched += 10
+        session.run(first.assign_add([1.0, 1.0]).op)
+        assert [each.tolist() for each in session.run([first, second])] == [[2, 3], [1, 2]]

@@ -48,6 +48,7 @@ class Context(Protocol):
         """Raises if the run has passed its deadline or its session was closed. Kernels that wait call this."""
 
 
+_given: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
 _cells: weakref.WeakSet[Cell] = weakref.WeakSet()
 
 
@@ -56,6 +57,13 @@ class Closing(abc.ABC):
 
     @abc.abstractmethod
     def close(self) -> None: ...
+
+
+def give_away(array: np.ndarray) -> np.ndarray:
+    """Promises that nothing will write to a new array, so that one variable may keep it with no copy."""
+    if array.flags.owndata and array.flags.writeable and array.flags.c_contiguous:
+        _given[id(array)] = array
+    return array
 
 
 class Cell:
@@ -102,7 +110,8 @@ class Cell:
             if self.is_initialized and self.value.shape == value.shape and self._references() <= _UNSHARED:
                 self.value[...] = value
             else:
-                self.value, self._lent = np.array(value, order="C"), None
+                is_given = _given.pop(id(value), None) is value
+                self.value, self._lent = value if is_given else np.array(value, order="C"), None
 
     def lend(self) -> np.ndarray:
         """The value, for compiled code. Holding this does not make a write copy it, so such code may see that write."""

@@ -16,7 +16,7 @@ from stillflow.formats import messages
 from stillflow.formats.checkpoints.files import data_path, index_path
 from stillflow.formats.checkpoints.slices import Slice
 from stillflow.formats.checkpoints.stored import Part, check_version, reading, shape_of
-from stillflow.formats.checkpoints.values import decode_values
+from stillflow.formats.checkpoints.values import check_numbers, decode_strings
 from stillflow.formats.table import decode_table
 from stillflow.graph import dtypes
 from stillflow.graph.errors import NotInStillflowError
@@ -74,9 +74,14 @@ class Bundle:
 
     def _load(self, name: str, dtype: dtypes.DType, entry: Any) -> np.ndarray:
         path, shape = data_path(self.prefix, entry.shard_id, self.shards), shape_of(entry)
-        raw = np.empty(entry.size, np.uint8)
+        is_text = dtype is dtypes.string
+        array = np.empty(entry.size, np.uint8) if is_text else np.empty(shape, dtype.numpy)
+        raw = array.reshape(-1).view(np.uint8)
         with reading(path, name), open(path, "rb") as file:
             file.seek(entry.offset)
             if file.readinto(raw.data) != entry.size:
                 raise ValueError("it is cut short")
-            return decode_values(raw, dtype, math.prod(shape), entry.crc32c).reshape(shape)
+            if is_text:
+                return decode_strings(raw, math.prod(shape), entry.crc32c).reshape(shape)
+            check_numbers(raw, entry.crc32c)
+            return array

@@ -28,12 +28,13 @@ def write_values(file: BinaryIO, array: np.ndarray, dtype: dtypes.DType) -> int:
     return masked_crc(fixed, checksum(fixed), *strings)
 
 
-def decode_values(raw: np.ndarray, dtype: dtypes.DType, count: int, crc: int) -> np.ndarray:
-    """A flat array, which for numbers is a view of `raw`. Raises ValueError if the bytes are damaged."""
-    if dtype is not dtypes.string:
-        if masked_crc(raw) != crc:
-            raise ValueError(_MISMATCH)
-        return raw.view(dtype.numpy)
+def check_numbers(raw: np.ndarray, crc: int) -> None:
+    if masked_crc(raw) != crc:
+        raise ValueError(_MISMATCH)
+
+
+def decode_strings(raw: np.ndarray, count: int, crc: int) -> np.ndarray:
+    """A flat array. Raises ValueError if the bytes are damaged."""
     data = raw.tobytes()
     lengths, end = varints.decode_many(data, count)
     strings = split_strings(data, end + 4, lengths)

@@ -6,6 +6,7 @@ import numpy as np
 
 from stillflow.formats.paths import local_path
 from stillflow.ops import SCALAR, UNKNOWN, Array, DType, Namespace, Op, Shape, Spec, invalid, op
+from stillflow.ops.context import give_away
 from stillflow.ops.effects.files import scalar_input
 
 
@@ -24,7 +25,7 @@ def _restore(prefix: Array, names: Array, slices: Array, types: Sequence[DType])
             raise invalid(
                 f"tensor_name = {key}; expected dtype {wanted.name} does not equal original dtype {stored.name}"
             )
-    return list(map(reader.read, keys, _texts(slices, len(keys))))
+    return [give_away(reader.read(key, spec)) for key, spec in zip(keys, _texts(slices, len(keys)))]
 
 
 def _save_v1(filename: Array, names: Array, slices: Array, data: list[Array]) -> None:
