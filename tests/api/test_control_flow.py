@@ -2,8 +2,15 @@
 
 import pytest
 import tensorflow as tf
-from tensorflow.python.framework import ops
-from tensorflow.python.ops import control_flow_ops, gen_data_flow_ops, gradients_impl, math_grad, nn_grad
+from tensorflow.python.framework import function, ops
+from tensorflow.python.ops import (
+    control_flow_ops,
+    control_flow_util,
+    gen_data_flow_ops,
+    gradients_impl,
+    math_grad,
+    nn_grad,
+)
 
 
 def run(fetches, feeds=None):
@@ -73,3 +80,30 @@ def test_a_shape_invariant_may_be_a_tensor_spec():
 def test_the_hessian_times_a_vector():
     x = tf.constant([1.0, 2])
     assert run(gradients_impl._hessian_vector_product(x**3, [x], [x]))[0].tolist() == [6, 24]
+
+
+def test_a_gradient_in_a_function_refuses_to_miss_the_ops_outside():
+    x = tf.placeholder(tf.float32, [])
+    doubled = x * 2
+    assert run(function.Defun()(lambda: tf.gradients(x * x, x)[0])(), {x: 3}) == 6
+    with pytest.raises(NotImplementedError, match="outside its function"):
+        function.Defun()(lambda: tf.gradients(x * doubled, x)[0])()
+
+
+def test_merge_names_its_results():
+    merged = control_flow_ops.merge(control_flow_ops.switch(4, True))
+    assert run([merged.output, merged.value_index]) == [4, 1]
+
+
+def test_code_can_ask_whether_it_is_in_a_loop_or_a_branch():
+    seen = []
+
+    def look():
+        context, op = tf.get_default_graph()._get_control_flow_context(), tf.constant(0).op
+        assert op._get_control_flow_context() is context
+        assert (control_flow_util.GetContainingWhileContext(context) is not None) == control_flow_util.IsInWhileLoop(op)
+        seen.append((control_flow_util.IsInWhileLoop(op), control_flow_util.IsInCond(op)))
+        return 0
+
+    tf.while_loop(lambda x: x < look(), lambda x: tf.cond(x > 0, look, lambda: 1), [look()])
+    assert seen == [(False, False), (True, False), (True, True)]

@@ -197,3 +197,14 @@ def test_a_custom_getter_can_freeze_a_cell():
         cell = tf.nn.rnn_cell.BasicRNNCell(2)
         cell(tf.zeros([1, 2]), tf.zeros([1, 2]))
     assert (len(cell.trainable_variables), len(cell.non_trainable_variables)) == (0, 2)
+
+
+def test_nested_cells_have_tensorflows_keys_in_a_checkpoint(tmp_path):
+    cells = tf.nn.rnn_cell
+    cell = cells.MultiRNNCell((cells.BasicRNNCell(2), cells.DropoutWrapper(cells.BasicRNNCell(2))))
+    cell(tf.ones([1, 2]), cell.zero_state(1, tf.float32))
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        path = tf.train.Checkpoint(x=cell).save(str(tmp_path / "m"))
+    keys = [key.partition("/.ATTRIBUTES")[0] for key, _ in tf.train.list_variables(path) if key.startswith("x/")]
+    assert keys == ["x/cell-0/bias", "x/cell-0/kernel", "x/cell-1/cell/bias", "x/cell-1/cell/kernel"]

@@ -210,3 +210,24 @@ def test_the_root_scope_lists_every_variable():
     with tf.variable_scope("scope") as scope:
         inner = tf.get_variable("inner", [])
     assert (tf.get_variable_scope().trainable_variables(), scope.trainable_variables()) == ([outer, inner], [inner])
+
+
+def test_a_template_made_in_another_is_an_object_in_checkpoints(tmp_path):
+    def outer():
+        tf.get_variable("v", [])
+        tf.make_template("inner", lambda: tf.get_variable("w", []))()
+
+    template = tf.make_template("outer", outer)
+    template()
+    template()
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        path = tf.train.Checkpoint(x=template).save(str(tmp_path / "m"))
+    keys = [key.partition("/.ATTRIBUTES")[0] for key, _ in tf.train.list_variables(path) if key.startswith("x/")]
+    assert keys == ["x/inner/w", "x/v"]
+
+
+def test_a_keras_layer_owns_the_variables_of_its_templates():
+    layer = tf.keras.layers.Layer()
+    layer.template = tf.make_template("t", lambda: tf.get_variable("w", []))
+    assert [layer.template()] == layer.trainable_weights

@@ -216,3 +216,19 @@ def test_variables_made_of_bare_ops():
     session.run([tf.assign(reference, [1, 2]), resource_variable_ops.create_variable_op(handle, 3)])
     assert session.run(reference * resource_variable_ops.read_variable_op(handle, tf.int32)).tolist() == [3, 6]
     assert state_ops.variable_op([2], tf.int32, set_shape=False).shape.ndims is None
+
+
+def test_a_temporary_variable_starts_anew_in_each_run():
+    from tensorflow.python.ops import gen_state_ops
+
+    x, reference = tf.placeholder(tf.float32), gen_state_ops.temporary_variable([2], tf.float32, "sum")
+    filled = tf.assign_add(tf.assign(reference, [1.0, 2]), x)
+    total, session = gen_state_ops.destroy_temporary_variable(filled, "sum"), tf.Session()
+    assert [session.run(total, {x: [step, 0]}).tolist() for step in range(2)] == [[1, 2], [2, 2]]
+    with pytest.raises(tf.errors.NotFoundError, match="other"):
+        session.run(gen_state_ops.destroy_temporary_variable(filled, "other"), {x: [0, 0]})
+
+
+def test_a_handle_refuses_another_dtype():
+    with pytest.raises(ValueError, match="wrong dtype"):
+        tf.raw_ops.AssignVariableOp(resource=tf.Variable(1, use_resource=True).handle, value=1.5)

@@ -173,3 +173,15 @@ def test_a_list_of_tensors_is_cast_to_the_wanted_dtype_from_1_11(release):
 def test_names_may_be_bytes():
     with tf.name_scope(b"layer"):
         assert tf.constant(1, name=b"one").name == "layer/one:0"
+
+
+def test_merge_device_fills_in_what_an_inner_scope_leaves_out():
+    from tensorflow.python.framework.device import merge_device
+
+    with tf.device(merge_device("/job:ps/cpu:0")), tf.device(merge_device("/gpu:1")):
+        assert tf.no_op().device == "/job:ps/device:GPU:1"
+
+
+def test_references_to_one_tensor_are_equal():
+    x, y = tf.constant(1), tf.Variable(1)
+    assert [each.deref() for each in dict.fromkeys(z.experimental_ref() for z in (x, y, x))] == [x, y]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 _FIELDS = ("job", "replica", "task", "device_type", "device_index")
@@ -75,6 +76,12 @@ def device_string(device: Any) -> str:
 
 def canonical_name(device: Any) -> str:
     return merge_devices(device_string(device), "")
+
+
+def merge_device(spec: Any) -> Callable[[Any], str]:
+    """A device function that gives an op the parts of `spec` that its own device leaves out."""
+    outer = canonical_name(spec)
+    return lambda op: merge_devices(outer, device_string(op.device))
 
 
 @functools.cache

@@ -103,7 +103,7 @@ def add_call(graph: Graph, function: Function, inputs: Sequence[Tensor], name: s
     if given != wanted:
         raise TypeError(f"The function {function.name} takes {_names(wanted)}, but is given {_names(given)}")
     attrs = {"f": function, "Tin": given, "Tout": [tensor.dtype.base_dtype for tensor in function.results]}
-    op = graph.add_operation("StatefulPartitionedCall", inputs, dict(attrs), name or function.name)
+    op = graph.add_operation("StatefulPartitionedCall", inputs, dict(attrs), name or function.name.lstrip("_"))
     op.type, op.attrs = function.name, {key: value for key, value in op.attrs.items() if key not in attrs}
     return op
 

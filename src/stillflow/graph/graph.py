@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from stillflow.graph import hooks
-from stillflow.graph.devices import DeviceSpec, canonical_name, device_string, merge_devices
+from stillflow.graph.devices import DeviceSpec, canonical_name, device_string, merge_device
 from stillflow.graph.guards import TensorGuards
 from stillflow.graph.inference import Known
 from stillflow.graph.lookup import element_of
@@ -128,7 +128,7 @@ class Graph:
 
     @property
     def _device_function_stack(self) -> list[Callable[[Operation], Any]]:
-        return [each if callable(each) else _merging(each) for each in self.scopes.devices]
+        return [each if callable(each) else merge_device(each) for each in self.scopes.devices]
 
     _device_functions_outer_to_inner = _device_function_stack
 
@@ -325,6 +325,9 @@ class Graph:
     def in_region(self, region: Region | None) -> AbstractContextManager[None]:
         return Override(self.scopes, region=region)
 
+    def _get_control_flow_context(self) -> Region | None:
+        return self.scopes.region
+
     def building_in(self, region: Region | None) -> AbstractContextManager[None]:
         """Adds ops to a region, free of the open control dependencies."""
         return Override(self.scopes, region=region, dependencies=())
@@ -353,7 +356,3 @@ class Graph:
 
     def differentiating(self, op: Operation, call: str) -> AbstractContextManager[None]:
         return Override(self.scopes, original_op=op, gradient_call=call)
-
-
-def _merging(device: str) -> Callable[[Operation], str]:
-    return lambda op: merge_devices(device, canonical_name(op.device))

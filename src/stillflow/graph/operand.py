@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import TYPE_CHECKING, Any
 
 from stillflow.graph import hooks
@@ -14,6 +15,16 @@ def _binary(name: str, *, reflected: bool = False) -> Any:
     if reflected:
         return lambda self, other: hooks.binary_operator(name, other, self, reflected=True)
     return lambda self, other: hooks.binary_operator(name, self, other)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Reference:
+    """A key for dicts, which in TensorFlow 2 a tensor cannot be."""
+
+    operand: Operand
+
+    def deref(self) -> Operand:
+        return self.operand
 
 
 class Operand:
@@ -48,6 +59,9 @@ class Operand:
     def __getitem__(self, index: Any) -> Tensor:
         return hooks.get_item(self, index)
 
+    def experimental_ref(self) -> _Reference:
+        return _Reference(self)
+
 
 # Libraries copy these to their own classes that stand for tensors.
-OPERATORS = {name for name, member in vars(Operand).items() if callable(member)}
+OPERATORS = {name for name, member in vars(Operand).items() if callable(member) and name.startswith("__")}

@@ -87,6 +87,11 @@ class Operation:
         """The innermost loop that holds this op."""
         return None if self.region is None else self.region.loop
 
+    def _get_control_flow_context(self) -> Region | None:
+        return self.region
+
+    _control_flow_context = property(_get_control_flow_context)
+
     @property
     def origin(self) -> Line | None:
         """The line of the program that made this op."""

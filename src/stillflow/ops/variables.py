@@ -44,6 +44,14 @@ def variable_shape(variable: Spec) -> Shape:
     return UNKNOWN if source is None else source.attrs["shape"]
 
 
+def _check_dtype(resource: Spec, dtype: DType) -> None:
+    source = handle_source(resource.tensor)
+    if source is not None and source.attrs["dtype"] is not dtype:
+        raise ValueError(
+            f"The variable {source.name} has the wrong dtype: {source.attrs['dtype'].name}, not {dtype.name}"
+        )
+
+
 def check_same_shape(variable: Array, value: Array) -> None:
     if variable.shape != value.shape:
         raise invalid(
@@ -85,6 +93,7 @@ class ReadVariableOp(Op):
     dtype: DType
 
     def shape_rule(self, resource: Spec) -> Shape:
+        _check_dtype(resource, self.dtype)
         return variable_shape(resource)
 
     def kernel(self, xp: Namespace, resource: Cell) -> Array:
@@ -159,6 +168,7 @@ class Assign(Op):
 @op("resource: resource, value: dtype", writes="resource", on="numpy")
 class AssignVariableOp(Op):
     def shape_rule(self, resource: Spec, value: Spec) -> None:
+        _check_dtype(resource, self.dtype)
         variable_shape(resource).merge(value.shape)
 
     def kernel(self, xp: Namespace, resource: Cell, value: Array) -> None:

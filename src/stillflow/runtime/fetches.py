@@ -52,7 +52,10 @@ class Fetches:
                 elif _references(results, position) > _UNSHARED or not _is_plain(results[position]):
                     results[position] = results[position].copy()
             elif results[position] is DEAD:
-                message = f"Retval[{position}] does not have value: {tensor.name} is in a branch that was not taken."
+                message = (
+                    f"Retval[{position}] does not have value. The tensor returned for {tensor.name} would come from a "
+                    "branch that was not taken."
+                )
                 raise InvalidArgumentError(None, tensor.op, f"{message}\n{tensor.op.describe()}")
         return self._build(results)
 

@@ -129,6 +129,9 @@ class Lowering:
         call.take(inputs)
         if call.is_needed:
             _note_variables(call)
+        if op.type == "TemporaryVariable":  # The one op that makes a cell in each run.
+            call.make([Value(op.outputs[0].static_shape)])
+            return call, [Use(call.outputs[0], call.guard, call, is_alias=True)]
         call.make([Value(tensor.static_shape) for tensor in op.outputs if not tensor.dtype._is_ref_dtype])
         if len(call.outputs) < len(op.outputs):
             return call, [Use(inputs[0].value, call.guard, call, is_alias=True)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,11 @@ from stillflow.ops.sparse_gradients import as_slices
 Function = Callable[[], Any]
 
 
+class Merged(NamedTuple):
+    output: Any
+    value_index: Tensor
+
+
 def switch(data: Any, pred: Any, dtype: Any = None, name: str | None = None) -> tuple[Any, Any]:
     """The data twice: live when the predicate is false, and live when it is true."""
     with name_scope(name, "Switch", [data, pred]) as scope:
@@ -33,7 +38,7 @@ def switch(data: Any, pred: Any, dtype: Any = None, name: str | None = None) -> 
         return data.with_components(if_false), data.with_components(if_true)
 
 
-def merge(inputs: Sequence[Any], name: str | None = None) -> tuple[Any, Tensor]:
+def merge(inputs: Sequence[Any], name: str | None = None) -> Merged:
     """The first of the inputs that is live, and its index."""
     if any(value is None for value in inputs):
         raise ValueError(f"At least one of the merge inputs is None: {inputs}")
@@ -44,7 +49,7 @@ def merge(inputs: Sequence[Any], name: str | None = None) -> tuple[Any, Tensor]:
         raise TypeError(f"Cannot merge values of different kinds: {', '.join(type(v).__name__ for v in values)}")
     columns = zip(*(nest.flatten(value, expand_composites=True) for value in values))
     merged = [raw.Merge(list(column), name=name) for column in columns]
-    return nest.pack_sequence_as(values[0], [each.output for each in merged], True), merged[0].value_index
+    return Merged(nest.pack_sequence_as(values[0], [each.output for each in merged], True), merged[0].value_index)
 
 
 @name_came_at(3)
@@ -214,9 +219,12 @@ def switch_case(branch_index: Any, branch_fns: Any, default: Function | None = N
         raise ValueError("Must provide at least one item in branch_fns")
     if isinstance(branch_fns, dict):
         branch_fns = list(branch_fns.items())
-    pairs = sorted(enumerate(branch_fns) if all(map(callable, branch_fns)) else branch_fns, key=lambda pair: pair[0])
-    if [index for index, _ in pairs] != list(range(len(pairs))):
-        raise ValueError(f"branch indices must be unique and form a contiguous range from 0: {[i for i, _ in pairs]}")
+    pairs = list(enumerate(branch_fns) if all(map(callable, branch_fns)) else branch_fns)
+    if not all(isinstance(index, int) for index, _ in pairs):
+        raise TypeError("The index of each branch must be a Python `int`.")
+    pairs.sort(key=lambda pair: pair[0])
+    if (indices := [index for index, _ in pairs]) != list(range(len(pairs))):
+        raise ValueError(f"branch indices must form contiguous, unique numbers from 0, but are {indices}")
     if default is None:
         default = pairs.pop()[1]
     with name_scope(name, "case", [branch_index]) as scope:

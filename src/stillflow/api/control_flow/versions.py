@@ -2,6 +2,12 @@
 
 from typing import Any
 
+from stillflow.api.control_flow import contexts
+
+# This module is all of `control_flow_util`.
+GetContainingWhileContext, IsInWhileLoop = contexts.containing_loop, contexts.is_in_loop
+GetContainingCondContext, IsInCond = contexts.containing_branch, contexts.is_in_branch
+
 ENABLE_CONTROL_FLOW_V2 = False  # Libraries also set this themselves.
 
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from stillflow.api.gradients.captures import refuse_paths_outside
 from stillflow.api.gradients.loops import BackwardLoop
 from stillflow.graph import dtypes, registry
 from stillflow.graph.composites import IndexedSlices, convert_to_tensor_or_indexed_slices
@@ -74,6 +75,8 @@ def backpropagate(
     with name_scope(name, "gradients", ys + xs + seeds) as scope:
         ys = [convert_to_tensor(y, name="y") for y in ys]
         xs = [convert(x, name="x", as_ref=True) for x in xs]
+        if follows is None:
+            refuse_paths_outside(get_default_graph(), ys, xs)
         walk = _Walk(ys, xs, {convert_to_tensor(stop).op for stop in stops}, scope, colocate, follows)
         terms: Terms = defaultdict(list)
         for y, seed in zip(ys, seeds):

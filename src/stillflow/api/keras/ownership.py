@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from types import UnionType
 from typing import Any
 
 from stillflow.api.tracking.module import Module
+from stillflow.api.variables.templates import Template
 from stillflow.api.variables.variable import Variable
 from stillflow.graph import scopes
 
@@ -83,7 +85,7 @@ class Owner(Module):
             self._track_trackable(variable, name or variable.op.name.rpartition("/")[2], overwrite=True)
         add_new(self._trainable_weights if trainable else self._non_trainable_weights, [variable])
 
-    def _held(self, kind: type) -> list[Any]:
+    def _held(self, kind: type | UnionType) -> list[Any]:
         # The record of calls grows with every step of an unrolled RNN, and owns nothing. Nor do a model's metrics.
         values = [value for key, value in vars(self).items() if key not in ("_calls", "_compile_arguments")]
         return [leaf for leaf in _leaves(values) if isinstance(leaf, kind)]
@@ -99,9 +101,10 @@ class Owner(Module):
         return list(found.values())
 
     def _own_weights(self) -> tuple[list[Any], list[Any]]:
-        """The trainable ones and the others. A variable that was only assigned to an attribute counts too."""
+        """The trainable ones and the others. A variable that was only in an attribute or its template counts too."""
         tracked = {*self._trainable_weights, *self._non_trainable_weights}
-        assigned = [variable for variable in self._held(Variable) if variable not in tracked]
+        held = _leaves(getattr(each, "variables", each) for each in self._held(Variable | Template))
+        assigned = [variable for variable in held if variable not in tracked]
         return (
             self._trainable_weights + [variable for variable in assigned if variable.trainable],
             self._non_trainable_weights + [variable for variable in assigned if not variable.trainable],

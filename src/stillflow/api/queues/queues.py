@@ -17,9 +17,10 @@ from stillflow.api.queues.components import (
     unwrapped,
 )
 from stillflow.api.random.seeds import get_seed
+from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.dtypes import int64, resource
 from stillflow.graph.literals import tensors_in
-from stillflow.graph.scopes import name_scope
+from stillflow.graph.scopes import control_dependencies, name_scope
 from stillflow.graph.tensor_shape import TensorShape
 from stillflow.ops import Operation, Tensor, raw
 
@@ -46,7 +47,10 @@ class QueueBase(Components):
             raise TypeError("Queues do not have matching component names.")
         by_component = zip(*(queue.shapes for queue in queues))
         shapes = [functools.reduce(TensorShape.most_specific_compatible_shape, each) for each in by_component]
-        handle = raw.GatherV2(raw.Pack([queue.queue_ref for queue in queues]), index, 0)
+        index = convert_to_tensor(index, name="index")
+        problem = f"Index must be in the range [0, {len(queues)}) to pick a queue, and this is not in it:"
+        with control_dependencies([raw.Assert((index >= 0) & (index < len(queues)), [problem, index])]):
+            handle = raw.GatherV2(raw.Pack([queue.queue_ref for queue in queues]), index, 0)
         return QueueBase(first.dtypes, shapes, first.names, handle)
 
     @property

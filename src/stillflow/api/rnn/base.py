@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from stillflow.api.array.constants import zeros
 from stillflow.api.layers.base import Layer
+from stillflow.api.tracking.trackable import Trackable, TrackableReference
 from stillflow.api.variables.open_scopes import get_variable_scope
 from stillflow.api.variables.scopes import variable_scope
 from stillflow.graph import dtypes, nest
@@ -113,6 +114,20 @@ class RNNCell(Layer):
         variable = getter(*args, **kwargs)
         self._track(variable, getattr(variable, "trainable", kwargs.get("trainable") is not False))
         return variable
+
+    def _inner_cells(self) -> dict[str, Any]:
+        """The cells in `_cell` or `_cells`, by their names in an object-based checkpoint."""
+        return {}
+
+    @property
+    def _checkpoint_dependencies(self) -> list[TrackableReference]:
+        """A cell also counts the weights of the cells in it as its own, but those save them."""
+        own = super()._checkpoint_dependencies
+        inner = [TrackableReference(*item) for item in self._inner_cells().items() if isinstance(item[1], Trackable)]
+        if not inner:
+            return own
+        theirs = {id(weight) for _, cell in inner for weight in getattr(cell, "weights", ())}
+        return inner + [each for each in own if each.name not in ("_cell", "_cells") and id(each.ref) not in theirs]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A cell with the same settings, which has yet to take a scope."""

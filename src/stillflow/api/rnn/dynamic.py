@@ -61,7 +61,7 @@ def _blank_after(lengths: Tensor, outputs: Tensor) -> Tensor:
     live = raw.ExpandDims(raw.Range(0, shape[0], 1), 1) < lengths
     live = raw.Reshape(live, raw.ConcatV2([shape[:2], raw.OnesLike(shape[2:])], 0))
     blanked = raw.SelectV2(live, outputs, constant(0, outputs.dtype))
-    blanked.set_shape(outputs.static_shape)
+    blanked.static_shape = outputs.static_shape  # Constant lengths do not settle the batch size.
     return blanked
 
 

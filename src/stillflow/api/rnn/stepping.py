@@ -40,7 +40,9 @@ def hold_finished(finished: Tensor, old: Any, new: Any, scalars_too: bool = Fals
         before, after = convert_to_tensor(before), convert_to_tensor(after)
         if after.static_shape.rank == 0:
             return raw.Select(raw.All(finished, 0), before, after) if scalars_too else after
-        return raw.Select(finished, before, after)
+        held = raw.Select(finished, before, after)
+        held.static_shape = before.static_shape.merge(after.static_shape)  # Constant lengths add nothing to it.
+        return held
 
     return nest.pack_sequence_as(new, list(map(hold, nest.flatten(old), nest.flatten(new))))
 

@@ -43,6 +43,9 @@ class MultiRNNCell(RNNCell):
             sizes = [cell.state_size for cell in cells]
             raise ValueError(f"Some cells return tuples of states, but the flag state_is_tuple is not set: {sizes}")
 
+    def _inner_cells(self) -> dict[str, Any]:
+        return {f"cell-{index}": cell for index, cell in enumerate(self._cells)}
+
     @property
     def state_size(self) -> Any:
         sizes = tuple(cell.state_size for cell in self._cells)
@@ -79,6 +82,9 @@ class Wrapper(RNNCell):
         assert_like_rnncell("cell", cell)
         super().__init__(**kwargs)
         self._cell = cell
+
+    def _inner_cells(self) -> dict[str, Any]:
+        return {"cell": self._cell}
 
     @property
     def cell(self) -> Any:

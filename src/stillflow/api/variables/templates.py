@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Callable
 from typing import Any
 
 from stillflow.api.tracking.trackable import Trackable
-from stillflow.api.variables.initialization import global_variables, local_variables
 from stillflow.api.variables.open_scopes import VariableScope
+from stillflow.api.variables.per_graph import state_of
 from stillflow.api.variables.scopes import Getter, variable_scope
 from stillflow.graph.keys import GraphKeys
-from stillflow.graph.scopes import get_collection, get_collection_ref
+from stillflow.graph.scopes import get_collection, get_collection_ref, get_default_graph
+from stillflow.graph.stacks import pushed
+
+
+class _Calling(threading.local):
+    def __init__(self) -> None:
+        self.templates: list[Template] = []
 
 
 class Template(Trackable):
@@ -36,11 +43,9 @@ class Template(Trackable):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         trainable = get_collection_ref(GraphKeys.TRAINABLE_VARIABLES)
         count, shares = len(trainable), self._has_variables
-        with (
-            self._new_scope()
-            if self.variable_scope is None
-            else variable_scope(self.variable_scope, reuse=shares) as scope
-        ):
+        calling = state_of(get_default_graph(), "__open_templates", _Calling).templates
+        opened = self._new_scope() if self.variable_scope is None else variable_scope(self.variable_scope, reuse=shares)
+        with opened as scope, pushed(calling, self):
             self.variable_scope = self.variable_scope or scope
             result = self.func(*args, **kwargs)
         if shares and len(trainable) > count:
@@ -49,10 +54,24 @@ class Template(Trackable):
                 f"where tf.get_variable was meant: {trainable[count:]}"
             )
         if not shares:
-            for variable in global_variables(self.variable_scope_name) + local_variables(self.variable_scope_name):
-                self._track_trackable(variable, variable.op.name.removeprefix(self.variable_scope_name), overwrite=True)
-        self._has_variables = True
+            self._has_variables = True
+            self._track_variables()
+            if calling:
+                calling[-1]._track_inner(self)
         return result
+
+    def _track_variables(self) -> None:
+        inner = [each for _, each in self._checkpoint_dependencies if isinstance(each, Template)]
+        theirs = {variable for template in inner for variable in template.variables}
+        for variable in self.variables:
+            if variable not in theirs:
+                self._track_trackable(variable, variable.op.name.removeprefix(self.variable_scope_name), overwrite=True)
+
+    def _track_inner(self, inner: Template) -> None:
+        """A checkpoint has a template that was made inside this one as an object of its own."""
+        own, other = self.variable_scope_name or "", inner.variable_scope_name or ""
+        if not self._has_variables and other.startswith(own) and other != own:
+            self._track_trackable(inner, other.removeprefix(own).removesuffix("/"), overwrite=True)
 
     @property
     def var_scope(self) -> VariableScope | None:

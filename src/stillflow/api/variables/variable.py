@@ -32,6 +32,7 @@ class VariableSynchronization(enum.Enum):
 
 class VariableAggregation(enum.Enum):
     NONE, SUM, MEAN, ONLY_FIRST_REPLICA = range(4)
+    ONLY_FIRST_TOWER = ONLY_FIRST_REPLICA  # its older name
 
 
 def is_trainable(trainable: bool | None, synchronization: Any) -> bool:
@@ -215,9 +216,6 @@ class Variable(Operand, Trackable, metaclass=_ChoosesKind):
     def _gather_saveables_for_checkpoint(self) -> dict[str, Any]:
         return {VARIABLE_VALUE_KEY: self}
 
-    def experimental_ref(self) -> _Reference:
-        return _Reference(self)
-
     def to_proto(self, export_scope: str | None = None) -> Any:
         """A `VariableDef` with names relative to the scope, or None for a variable outside it."""
         from stillflow.formats import messages
@@ -361,14 +359,6 @@ class Variable(Operand, Trackable, metaclass=_ChoosesKind):
 
 class RefVariable(Variable):
     """A reference variable, whatever the scopes say."""
-
-
-@dataclasses.dataclass(frozen=True)
-class _Reference:
-    variable: Variable
-
-    def deref(self) -> Variable:
-        return self.variable
 
 
 @dataclasses.dataclass(frozen=True)

@@ -26,7 +26,7 @@ ROWS = [
     Row("graph.stacks", into=f"tf {_OPS}", names="get_default_session"),
     Row("graph.devices", into="tf python.framework.device", names="DeviceSpec"),
     Row("graph.devices", into="python.framework.device_spec", names="DeviceSpecV1=DeviceSpec"),
-    Row("graph.devices", into="python.framework.device", names="canonical_name"),
+    Row("graph.devices", into="python.framework.device", names="canonical_name merge_device"),
     Row(
         "graph.scopes",
         into=f"tf {_OPS}",

@@ -33,6 +33,10 @@ class Entries:
         self.split_count: int | None = None  # of the pieces that a split made, which its gradient joins
         self.gradients: dict[str, Entries] = {}
 
+    @property
+    def name(self) -> str:
+        return "_".join(filter(None, (self.attrs.tensor_array_name, self.attrs.node_name)))
+
     def write(self, index: int, value: Array) -> None:
         if not 0 <= index < len(self.items):
             if index < 0 or not self.attrs.dynamic_size:
@@ -44,9 +48,15 @@ class Entries:
             self.shapes += added
         if self.shapes[index] is not None:
             if self.forward is None:
-                raise invalid(f"Could not write to TensorArray index {index} because it has already been written to.")
+                raise invalid(
+                    f"TensorArray {self.name}: "
+                    f"Could not write to TensorArray index {index} because it has already been written to."
+                )
             if self.shapes[index] != value.shape:
-                raise invalid(f"Could not aggregate to TensorArray index {index}: the shapes differ.")
+                raise invalid(
+                    f"Could not aggregate to TensorArray index {index} because the existing shape is "
+                    f"{Shape(self.shapes[index])} but the new input shape is {Shape(value.shape)}."
+                )
             value = self.items[index] + value
         elif value.shape != self.element_shape.dims:
             self._check_shape(index, Shape(value.shape))
@@ -95,7 +105,8 @@ class Entries:
     def empty(self, row_shape: Shape) -> Array:
         if not row_shape.is_known:
             raise UnimplementedError.of(
-                f"TensorArray has size zero, but element shape {row_shape} is not fully defined."
+                f"TensorArray has size zero, but element shape {row_shape} is not fully defined. "
+                "Give the array an `element_shape`."
             )
         return np.empty((0, *row_shape), self.attrs.dtype.numpy)
 
