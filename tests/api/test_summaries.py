@@ -74,3 +74,13 @@ def test_a_tensor_summary_had_no_tag_before_1_3(release):
     (value,) = tf.Summary.FromString(tf.Session().run(summary)).value
     assert (value.tag, value.node_name, tf.make_ndarray(value.tensor).tolist()) == ("", "t", [1, 2])
     assert tf.summary.get_summary_description(summary.op.node_def).type_hint == "pair"
+
+
+def test_an_events_writer_names_its_file_by_a_prefix(tmp_path):
+    writer = tf.python.pywrap_tensorflow.EventsWriter(bytes(tmp_path / "mine"))
+    writer.WriteEvent(tf.Event(step=3))
+    writer.Flush()
+    (path,) = tmp_path.glob("mine.out.tfevents.*")
+    assert writer.FileName() == bytes(path)
+    assert [event.step for event in tf.train.summary_iterator(path)] == [0, 3]
+    writer.Close()

@@ -46,6 +46,23 @@ def test_a_missing_name_is_called_our_gap(statement, error):
         exec(statement, {"tf": tf})
 
 
+@pytest.mark.parametrize(
+    ("statement", "area"),
+    [
+        ("tf.contrib.eager.Network", "Eager execution"),
+        ("tf.contrib.tpu.rewrite", "TPU programs"),
+        ("from tensorflow.contrib.tpu.python.tpu import tpu_feed", "TPU programs"),
+        ("tf.python.ops.control_flow_ops.ControlFlowContext", "TPU programs"),
+        ("tf.lite.TFLiteConverter", "TF Lite"),
+        ("tf.contrib.lite.Interpreter", "TF Lite"),
+        ("tf.sysconfig.get_include()", "compiled for TensorFlow"),
+    ],
+)
+def test_a_name_that_is_left_out_on_purpose_says_so(statement, area):
+    with pytest.raises((AttributeError, ImportError), match=f"{area} (is|are) out of scope"):
+        exec(statement, {"tf": tf})
+
+
 def test_probes_get_quiet_answers():
     assert not hasattr(tf, "absent")
     assert not hasattr(tf.flags, "__file__")

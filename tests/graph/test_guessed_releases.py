@@ -49,3 +49,11 @@ def test_otherwise_a_tensor_is_no_bool(release, chosen, rivals):
     release(chosen, rivals)
     with pytest.raises(TypeError):
         bool(tf.constant(0))
+
+
+def test_attention_warns_when_it_is_built_and_not_when_it_is_named(release, capsys):
+    release("1.15", ["1.1"])
+    mechanism = tf.contrib.seq2seq.LuongAttention
+    assert capsys.readouterr().err == ""
+    mechanism(2, tf.zeros([1, 3, 2]))
+    assert "attention mechanisms give masked alignments" in capsys.readouterr().err

@@ -77,7 +77,10 @@ class Head:
             if mode == ModeKeys.EVAL:
                 penalties = {"regularization_losses": regularization_losses}
                 metrics = self.update_metrics(self.metrics(**penalties), features, logits, labels, **penalties)
-                return EstimatorSpec(mode, predictions, loss, eval_metric_ops=metrics)
+                spec = EstimatorSpec(mode, predictions, loss, eval_metric_ops=metrics)  # It collects their variables.
+                return spec._replace(
+                    eval_metric_ops={key: (it.result(), group(it.updates)) for key, it in metrics.items()}
+                )
             step = _training_step(loss, optimizer, trainable_variables, train_op_fn)
         with name_scope(""):
             scalar(self._labelled("loss"), loss)

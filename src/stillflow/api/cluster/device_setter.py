@@ -34,8 +34,8 @@ class RandomStrategy:
         self._num_tasks, self._seed = num_ps_tasks, seed
 
     def __call__(self, op: Operation) -> int:
-        digest = hashlib.sha256(f"{op.name}_{self._seed}".encode()).digest()
-        return int.from_bytes(digest[:8]) % self._num_tasks
+        digest = hashlib.md5(f"{op.name}_{self._seed}".encode(), usedforsecurity=False).digest()
+        return int.from_bytes(digest) % self._num_tasks
 
 
 class GreedyLoadBalancingStrategy:

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import json
 import math
 import string
 from collections import Counter, OrderedDict, defaultdict
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 _FILTERS = string.punctuation.replace("'", "") + "\t\n"
+_TABLES = "word_counts", "word_docs", "index_docs", "index_word", "word_index"
 
 
 def to_categorical(y: Any, num_classes: int | None = None, dtype: Any = "float32") -> np.ndarray:
@@ -92,6 +94,14 @@ class Tokenizer:
         self.word_index: dict[str, int] = {}
         self.index_word: dict[int, str] = {}
 
+    def get_config(self) -> dict[str, Any]:
+        settings = "num_words", "filters", "lower", "split", "char_level", "oov_token", "document_count"
+        tables = {name: json.dumps(getattr(self, name)) for name in _TABLES}
+        return {name: getattr(self, name) for name in settings} | tables
+
+    def to_json(self, **kwargs: Any) -> str:
+        return json.dumps({"class_name": type(self).__name__, "config": self.get_config()}, **kwargs)
+
     def _words(self, text: Any) -> Any:
         if isinstance(text, list):
             return [word.lower() for word in text] if self.lower else text
@@ -153,3 +163,12 @@ class Tokenizer:
                     "tfidf": (1 + math.log(count)) * rarity,
                 }[mode]
         return matrix
+
+
+def tokenizer_from_json(json_string: str) -> Tokenizer:
+    config = json.loads(json_string)["config"]
+    tokenizer = Tokenizer(**{name: value for name, value in config.items() if name not in _TABLES})
+    for name in _TABLES:
+        key_type = int if name.startswith("index") else str
+        getattr(tokenizer, name).update({key_type(key): value for key, value in json.loads(config[name]).items()})
+    return tokenizer

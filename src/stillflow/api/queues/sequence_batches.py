@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from stillflow.api.array.constants import zeros
-from stillflow.api.array.selection import boolean_mask
 from stillflow.api.array.shapes import shape
 from stillflow.api.assertions.values import assert_equal, assert_less_equal, assert_non_negative
 from stillflow.api.control_flow.ordering import group, with_dependencies
@@ -23,6 +22,7 @@ from stillflow.graph.composites import SparseTensor
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.scopes import control_dependencies, name_scope
 from stillflow.ops import Operation, Tensor, raw
+from stillflow.ops.indexing import boolean_mask
 
 Named = Mapping[str, Any]
 _PROGRESS = "length", "total_length", "next_key", "sequence", "sequence_count"

@@ -1,21 +1,36 @@
 """Cutting strings into tokens or characters, and putting those together again."""
 
+from collections.abc import Callable
 from typing import Any
 
 from stillflow.api.arguments import either
+from stillflow.api.ragged.tensor import RaggedTensor, map_flat_values
 from stillflow.graph import dtypes
 from stillflow.graph.composites import SparseTensor
 from stillflow.graph.conversion import convert_to_tensor
-from stillflow.graph.errors import NotInStillflowError
 from stillflow.graph.scopes import name_scope
 from stillflow.ops import Tensor, raw
 
 
-def _check_result_type(result_type: str) -> None:
-    if result_type == "RaggedTensor":
-        raise NotInStillflowError("ragged tensors")
-    if result_type != "SparseTensor":
+def _is_ragged(result_type: str) -> bool:
+    if result_type not in ("RaggedTensor", "SparseTensor"):
         raise ValueError("result_type must be 'RaggedTensor' or 'SparseTensor'.")
+    return result_type == "RaggedTensor"
+
+
+def _rows_of(tokens: SparseTensor) -> RaggedTensor:
+    return RaggedTensor.from_value_rowids(tokens.values, tokens.indices[:, 0], tokens.dense_shape[0], validate=False)
+
+
+def _along_a_new_axis(cut: Callable[[Tensor], RaggedTensor], input: Any) -> Any:
+    """`cut` gives a row for each string of a vector. The pieces of a scalar are a plain tensor."""
+    texts = input if isinstance(input, RaggedTensor) else convert_to_tensor(input, dtypes.string, "input")
+    if (rank := texts.shape.ndims) is None:
+        raise ValueError("Rank of `input` must be statically known.")
+    if rank < 2:
+        return cut(texts) if rank else cut(texts[None]).values  # type: ignore[arg-type]
+    rows = texts if isinstance(texts, RaggedTensor) else RaggedTensor.from_tensor(texts)
+    return rows.with_values(_along_a_new_axis(cut, rows.values))
 
 
 def string_split(
@@ -25,12 +40,12 @@ def string_split(
     delimiter: Any = None,
     result_type: str = "SparseTensor",
     name: str | None = None,
-) -> SparseTensor:
+) -> Any:
     """Cuts at each byte of `sep`, which is a space by default."""
-    _check_result_type(result_type)
     sep = either("sep", sep, "delimiter", delimiter)
     with name_scope(name, "StringSplit", [source]):
-        return SparseTensor(*raw.StringSplit(source, " " if sep is None else sep, skip_empty=skip_empty))
+        tokens = SparseTensor(*raw.StringSplit(source, " " if sep is None else sep, skip_empty=skip_empty))
+        return _rows_of(tokens) if _is_ragged(result_type) else tokens
 
 
 def string_split_v2(source: Any, sep: Any = None, maxsplit: int = -1) -> SparseTensor:
@@ -48,10 +63,10 @@ def split(
     """Cuts at the whole of `sep`, or by default at runs of white space. The tokens lie along a new last axis."""
     input = either("input", input, "source", source)
     with name_scope(name, "StringSplit", [input]):
+        if _is_ragged(result_type) or isinstance(input, RaggedTensor):
+            rows = _along_a_new_axis(lambda texts: _rows_of(string_split_v2(texts, sep, maxsplit)), input)
+            return rows if _is_ragged(result_type) else rows.to_sparse()
         texts = convert_to_tensor(input, dtypes.string, "input")
-        if texts.static_shape.rank == 0 and result_type == "RaggedTensor":
-            return string_split_v2(texts[None], sep, maxsplit).values
-        _check_result_type(result_type)
         if (texts.static_shape.rank or 0) <= 1:
             return string_split_v2(texts, sep, maxsplit)
         flat = string_split_v2(raw.Reshape(texts, [-1]), sep, maxsplit)
@@ -59,19 +74,9 @@ def split(
         return SparseTensor(raw.SparseReshape(flat.indices, flat.dense_shape, shape)[0], flat.values, shape)
 
 
-def _one_string(input: Any, function: str) -> Tensor:
-    """As a vector. For more than one string, the result would be ragged."""
-    text = convert_to_tensor(input, dtypes.string, "input")
-    if text.static_shape.rank is None:
-        raise ValueError("Rank of `input` must be statically known.")
-    if text.static_shape.rank:
-        raise NotInStillflowError(f"ragged tensors, which {function} gives for anything but a scalar")
-    return text[None]
-
-
-def bytes_split(input: Any, name: str | None = None) -> Tensor:
+def bytes_split(input: Any, name: str | None = None) -> Any:
     with name_scope(name, "StringsByteSplit", [input]):
-        return raw.StringSplit(_one_string(input, "bytes_split"), "").values
+        return _along_a_new_axis(lambda texts: _rows_of(SparseTensor(*raw.StringSplit(texts, ""))), input)
 
 
 def unicode_decode_with_offsets(
@@ -81,15 +86,22 @@ def unicode_decode_with_offsets(
     replacement_char: int = 0xFFFD,
     replace_control_characters: bool = False,
     name: str | None = None,
-) -> tuple[Tensor, Tensor]:
-    with name_scope(name, "UnicodeDecodeWithOffsets", [input]):
-        return raw.UnicodeDecodeWithOffsets(
-            _one_string(input, "decoding"),
+) -> tuple[Any, Any]:
+    def decode(texts: Tensor) -> RaggedTensor:
+        splits, points, start = raw.UnicodeDecodeWithOffsets(
+            texts,
             input_encoding=input_encoding,
             errors=errors,
             replacement_char=replacement_char,
             replace_control_characters=replace_control_characters,
-        )[1:]
+        )
+        starts.append(start)
+        return RaggedTensor(points, splits)
+
+    starts: list[Tensor] = []
+    with name_scope(name, "UnicodeDecodeWithOffsets", [input]):
+        points = _along_a_new_axis(decode, input)
+        return points, points.with_flat_values(starts[0]) if isinstance(points, RaggedTensor) else starts[0]
 
 
 def unicode_decode(
@@ -109,7 +121,9 @@ def unicode_split_with_offsets(
 ) -> tuple[Tensor, Tensor]:
     with name_scope(name, "UnicodeSplitWithOffsets", [input]):
         points, starts = unicode_decode_with_offsets(input, input_encoding, errors, replacement_char)
-        return unicode_encode(points[:, None], input_encoding, errors, replacement_char), starts
+        return map_flat_values(
+            lambda flat: unicode_encode(flat[:, None], input_encoding, errors, replacement_char), points
+        ), starts
 
 
 def unicode_split(
@@ -120,15 +134,19 @@ def unicode_split(
 
 def unicode_encode(
     input: Any, output_encoding: str, errors: str = "replace", replacement_char: int = 0xFFFD, name: str | None = None
-) -> Tensor:
+) -> Any:
     """The last axis holds the code points of each string."""
+    options = {"output_encoding": output_encoding, "errors": errors, "replacement_char": replacement_char}
     with name_scope(name, "UnicodeEncode", [input]):
+        if isinstance(input, RaggedTensor):
+            if input.shape.ndims == 2:
+                return raw.UnicodeEncode(input.values, input.row_splits, **options)
+            return input.with_values(unicode_encode(input.values, output_encoding, errors, replacement_char))
         points = convert_to_tensor(input, dtypes.int32)
         if not points.static_shape.rank:
             raise ValueError("Rank of input_tensor must be statically known, and at least 1.")
         shape = raw.Shape(points)
         splits = raw.Range(0, raw.Prod(shape[:-1], 0) + 1, 1) * shape[-1]
-        options = {"output_encoding": output_encoding, "errors": errors, "replacement_char": replacement_char}
         return raw.Reshape(raw.UnicodeEncode(raw.Reshape(points, [-1]), splits, **options), shape[:-1])
 
 

@@ -2,16 +2,15 @@
 
 import contextlib
 import os
-import pickle
 from collections.abc import Callable
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.lib.npyio import NpzFile
 
 from stillflow.compat.old_code import settings
 from stillflow.compat.old_libraries import numpy_arrays, pickles
+from stillflow.formats.plain_pickles import read_plain
 
 _load, _save, _savez, _savez_compressed = np.load, np.save, np.savez, np.savez_compressed
 
@@ -40,7 +39,7 @@ def load(
         return loaded
     with open(file, "rb") if is_path else contextlib.nullcontext(file) as stream:
         stream.seek(start)
-        return _unpickle(stream, str(getattr(stream, "name", "The file")), encoding)
+        return read_plain(stream, str(getattr(stream, "name", "The file")), encoding)
 
 
 class _PlainArchive(NpzFile):
@@ -52,20 +51,7 @@ class _PlainArchive(NpzFile):
                 raise
         archive: Any = self
         with archive.zip.open(key if key in archive.zip.namelist() else f"{key}.npy") as stream:
-            return _unpickle(stream, f"{key!r} in {archive.zip.filename}", archive.pickle_kwargs["encoding"])
-
-
-def _unpickle(stream: IO[bytes], what: str, encoding: str) -> Any:
-    start = stream.tell()
-    is_npy = stream.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX
-    stream.seek(start)
-    if is_npy:
-        length_size = 2 if npy.read_magic(stream) == (1, 0) else 4
-        stream.read(int.from_bytes(stream.read(length_size), "little"))  # The pickle repeats the header's facts.
-    try:
-        return pickles.PlainUnpickler(stream, what, encoding).load()
-    except (pickle.UnpicklingError, EOFError) as error:
-        raise OSError(f"{what} is cut short, or is neither an array nor a pickle: {error}") from None
+            return read_plain(stream, f"{key!r} in {archive.zip.filename}", archive.pickle_kwargs["encoding"])
 
 
 def save(file: Any, arr: Any, allow_pickle: bool = True, fix_imports: bool = True) -> None:

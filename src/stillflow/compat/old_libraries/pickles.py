@@ -1,7 +1,5 @@
-"""Reads Python 2's pickles, and those that hold only plain data without letting them run code."""
+"""Reads Python 2's pickles."""
 
-import codecs
-import importlib
 import pickle
 from typing import IO, Any
 
@@ -10,24 +8,6 @@ PYTHON2_TEXT = "latin1"
 
 _load, _loads = pickle.load, pickle.loads
 
-_PLAIN = {
-    "builtins": "bool bytearray bytes complex dict float frozenset int list object range set slice str tuple",
-    "collections": "Counter OrderedDict defaultdict deque",
-    "datetime": "date datetime time timedelta",
-    "numpy": "dtype matrix ndarray",
-    "numpy._core.multiarray": "_reconstruct scalar",
-    "numpy._core.numeric": "_frombuffer",
-}
-_OLD_NAMES = {"__builtin__": "builtins", "long": "int", "unicode": "str", "xrange": "range"}
-
-
-class UnsafeLoadError(ValueError):
-    def __init__(self, what: str, culprit: str) -> None:
-        super().__init__(
-            f"{what} holds more than plain data ({culprit}), so loading it could run code. "
-            "If you trust it, use `stillflow run --allow-unsafe-loads`."
-        )
-
 
 def load(file: IO[bytes], *, encoding: str = PYTHON2_TEXT, **options: Any) -> Any:
     return _load(file, encoding=encoding, **options)
@@ -35,45 +15,3 @@ def load(file: IO[bytes], *, encoding: str = PYTHON2_TEXT, **options: Any) -> An
 
 def loads(data: bytes, /, *, encoding: str = PYTHON2_TEXT, **options: Any) -> Any:
     return _loads(data, encoding=encoding, **options)
-
-
-class PlainUnpickler(pickle.Unpickler):
-    def __init__(self, file: IO[bytes], what: str, encoding: str) -> None:
-        super().__init__(file, encoding=encoding)
-        self._what = what
-
-    def find_class(self, module: str, name: str) -> Any:
-        if (found := plain_maker(module, name)) is None:
-            raise UnsafeLoadError(self._what, f"{module}.{name}")
-        return found
-
-
-def plain_maker(module: str, name: str) -> Any:
-    """What a file may call under this name to build plain data. None if there is nothing."""
-    home = _OLD_NAMES.get(module, module).replace("numpy.core", "numpy._core")
-    member = _OLD_NAMES.get(name, name)
-    if (home, member) == ("_codecs", "encode"):
-        return _latin1_bytes
-    if (home, member) == ("numpy", "ndarray"):
-        return _ARRAY_CLASS
-    if (home, member) == ("numpy._core.multiarray", "_reconstruct"):
-        return _empty_array
-    return getattr(importlib.import_module(home), member) if member in _PLAIN.get(home, "").split() else None
-
-
-# A pickle that could call `ndarray` could make object pointers out of its own bytes.
-_ARRAY_CLASS = object()
-
-
-def _empty_array(kind: Any, shape: Any, dtype: Any) -> Any:
-    import numpy as np
-
-    empty = np.empty(0, np.int8)
-    return empty.reshape(0, 0).view(np.matrix) if kind is np.matrix else empty
-
-
-def _latin1_bytes(text: str, encoding: str) -> bytes:
-    """How Python 3 writes bytes in the protocols that Python 2 can read."""
-    if encoding != "latin1":
-        raise pickle.UnpicklingError(f"Unexpected encoding {encoding!r}")
-    return codecs.encode(text, "latin1")

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from stillflow.compat.old_code import settings
-from stillflow.compat.old_libraries.pickles import UnsafeLoadError, plain_maker
+from stillflow.formats.plain_pickles import UnsafeLoadError, plain_maker
 
 _load, _load_all = yaml.load, yaml.load_all
 _PYTHON = "tag:yaml.org,2002:python/"

@@ -38,6 +38,12 @@ ROWS = [
     Row("api.canned.multi_head", into=f"contrib.estimator {_CONTRIB}.multi_head", names="multi_head=MultiHead"),
     Row("api.canned.logit_fns", into=f"{_HOME}.dnn", names="_dnn_logit_fn_builder=dnn_logit_fn_builder"),
     Row("api.canned.logit_fns", into=f"{_HOME}.linear", names="_linear_logit_fn_builder=linear_logit_fn_builder"),
+    Row(
+        "api.canned.public_heads",
+        into=_PUBLIC,
+        names="""Head RegressionHead PoissonRegressionHead LogisticRegressionHead BinaryClassHead MultiClassHead
+        MultiLabelHead MultiHead""",
+    ),
     Row("api.canned.keys", into=f"{_HOME}.metric_keys", names="MetricKeys"),
     Row("api.canned.keys", into=f"{_HOME}.prediction_keys", names="PredictionKeys"),
     Row(

@@ -96,6 +96,7 @@ ROWS = [
     _experimental("grouping", "grouping", "group_by_window group_by_reducer Reducer bucket_by_sequence_length"),
     Row("api.data.grouping", into="contrib.data", names="reduce_dataset"),
     _experimental("combining", "interleave_ops", "choose_from_datasets sample_from_datasets"),
+    _experimental("saving", "iterator_ops", "make_saveable_from_iterator CheckpointInputPipelineHook"),
     _experimental("combining", "counter", "Counter"),
     _experimental("combining", "random_ops", "RandomDataset"),
     _experimental("combining", "resampling", "rejection_resample"),

@@ -63,6 +63,26 @@ ROWS = [
         names="deprecated deprecated_args deprecated_arg_values",
     ),
     Row("api.platform.deprecation", into="python.util.deprecation", names="silence"),
+    Row("api.platform.deprecation", into="contrib.framework contrib.layers", names="experimental"),
+    Row("api.platform.deprecation", into="contrib.layers", names="deprecated deprecated_arg_values"),
+    Row(
+        "api.platform.module_contents",
+        into="nn contrib.framework contrib.layers contrib.metrics contrib.training contrib.util",
+        names="make_all",
+    ),
+    Row(
+        "api.random.orthogonal_kernels",
+        into="contrib.framework python.ops.init_ops",
+        names="""convolutional_delta_orthogonal=ConvolutionDeltaOrthogonal
+        convolutional_orthogonal_1d=ConvolutionOrthogonal1D convolutional_orthogonal_2d=ConvolutionOrthogonal2D
+        convolutional_orthogonal_3d=ConvolutionOrthogonal3D""",
+    ),
+    Row(
+        "api.saving.remapping",
+        into=f"contrib.framework {_OPS}.checkpoint_ops",
+        names="load_and_remap_matrix_initializer load_embedding_initializer load_linear_multiclass_bias_initializer",
+    ),
+    Row("api.slim.reversible", into=_layers("rev_block_lib"), names="RevBlock rev_block"),
     Row("api.arguments", into="python.util.deprecation", names="deprecated_argument_lookup=either"),
     Row(
         "api.slim.weighted",

@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+import random
 import threading
+import zlib
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
@@ -20,6 +22,7 @@ from stillflow.ops.context import Context
 
 Element = Sequence[Any]  # a value for each component
 Chunk = list[Element]
+Seeds = tuple[int, int]
 
 INTERRUPTIONS = (CancelledError, DeadlineExceededError)  # errors that stand for no element
 INFINITE, UNKNOWN_SIZE = -1, -2
@@ -47,14 +50,25 @@ class Scope:
 
     run: Context
     abandoned: threading.Event = dataclasses.field(default_factory=threading.Event)
+    first_seeds: dict[int, Seeds] = dataclasses.field(
+        default_factory=dict
+    )  # of each unseeded op; checkpoints keep them
     path: tuple[int, ...] = ()  # tells apart the uses of a dataset that is in the pipeline twice
 
     def branch(self, index: int) -> Scope:
-        return Scope(self.run, self.abandoned, (*self.path, index))
+        return Scope(self.run, self.abandoned, self.first_seeds, (*self.path, index))
 
     def state(self, key: Hashable, create: Callable[[], Any]) -> Any:
         """State of this place in the pipeline that lasts from one epoch to the next."""
         return self.run.own_resource((self.path, key), create)
+
+    def repeatable(self, node_name: str, drawn: Seeds) -> Seeds:
+        """Seeds for a new dataset of an unseeded op. The op's first settle those of all that a `flat_map` makes."""
+        key = zlib.crc32(node_name.encode())
+        first = self.first_seeds.setdefault(key, drawn)
+        later = random.Random(str(first))
+        stream = itertools.chain([first], iter(lambda: (later.getrandbits(63), later.getrandbits(63)), None))
+        return next(self.run.own_resource(("seeds", key), lambda: stream))
 
     def bind(self, function: Function, captured: Sequence[Any]) -> Callable[[Element], list[Any]]:
         call = self.run.function(function)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import threading
+from collections.abc import Iterable, Sequence
 from collections.abc import Iterator as PythonIterator
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from stillflow.graph.errors import FailedPreconditionError, NotFoundError, OutOfRangeError
+from stillflow.graph.errors import FailedPreconditionError, NotFoundError, OpError, OutOfRangeError
 from stillflow.graph.functions import Function
 from stillflow.ops import SCALAR, Array, Context, DType, Namespace, Op, Shape, invalid, op
-from stillflow.ops.data.cursors import Cursor, Dataset, Element, Scope, caller
+from stillflow.ops.data.cursors import INTERRUPTIONS, Cursor, Dataset, Element, Scope, Seeds, caller
 from stillflow.ops.data.declaring import once_experimental
 
 _CONSUMES: dict[str, Any] = {"context": True, "differentiable": False, "on": "numpy"}
@@ -27,13 +27,35 @@ class _Position:
         self._lock = threading.RLock()
         self._scope: Scope | None = None
         self._cursor: Cursor | None = None
+        self._dataset: Dataset | None = None
+        self._asked = 0
 
-    def start(self, dataset: Dataset, run: Context) -> None:
+    def start(self, dataset: Dataset, run: Context, first_seeds: Iterable[tuple[int, Seeds]] = ()) -> None:
         if self._scope is not None:
             self._scope.abandoned.set()
         with self._lock:
-            self._scope = Scope(run.apart())
-            self._cursor = dataset.open(self._scope)
+            self._scope = Scope(run.apart(), first_seeds=dict(first_seeds))
+            self._dataset, self._cursor, self._asked = dataset, dataset.open(self._scope), 0
+
+    def progress(self) -> list[int]:
+        """How many elements were asked for, and then a key and two seeds for each unseeded op."""
+        with self._lock:
+            drawn = dict(self._scope.first_seeds) if self._scope else {}
+            return [self._asked, *(number for key, seeds in drawn.items() for number in (key, *seeds))]
+
+    def replay(self, run: Context, asked: int, *drawn: int) -> None:
+        """Starts again with the same seeds, and reads up to the same place."""
+        if not asked and self._dataset is None:
+            return
+        first_seeds = zip(drawn[::3], zip(drawn[1::3], drawn[2::3]))
+        self.start(self._dataset or self.rule.first_dataset(run), run, first_seeds)
+        for _ in range(asked):
+            try:
+                self.next(run)
+            except INTERRUPTIONS:
+                raise
+            except OpError:
+                continue  # The program met this error the first time.
 
     def next(self, run: Context) -> Element | None:
         outer, caller.run = caller.run, run
@@ -42,6 +64,7 @@ class _Position:
                 if self._cursor is None:
                     self.start(self.rule.first_dataset(run), run)
                 assert self._cursor is not None
+                self._asked += 1
                 chunk = self._cursor.take(1)
         finally:
             caller.run = outer
@@ -108,6 +131,21 @@ class OneShotIterator(IteratorV2):
 class MakeIterator(Op):
     def kernel(self, xp: Namespace, run: Context, dataset: Dataset, iterator: _Position) -> None:
         iterator.start(dataset, run)
+
+
+@op("iterator: resource", "progress: int64", **_CONSUMES)
+class IteratorProgress(Op):
+    def shape_rule(self, iterator: Any) -> Shape:
+        return Shape([None])
+
+    def kernel(self, xp: Namespace, run: Context, iterator: _Position) -> Array:
+        return np.array(iterator.progress(), np.int64)
+
+
+@op("iterator: resource, progress: int64", static="progress", **_CONSUMES)
+class ReplayIterator(Op):
+    def kernel(self, xp: Namespace, run: Context, iterator: _Position, progress: list[int]) -> None:
+        iterator.replay(run, *progress)
 
 
 @op("resource_handle: resource", "string_handle: string", **_CONSUMES)

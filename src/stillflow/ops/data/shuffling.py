@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from stillflow.ops import Namespace
-from stillflow.ops.data.cursors import LARGEST_CHUNK, Chunk, Cursor, Dataset, Scope
+from stillflow.ops.data.cursors import LARGEST_CHUNK, Chunk, Cursor, Dataset, Scope, Seeds
 from stillflow.ops.data.declaring import TypedDataset, dataset_op, require_positive
 from stillflow.ops.data.sequences import repeated
 from stillflow.ops.random.bits import philox
@@ -18,9 +18,19 @@ from stillflow.ops.random.bits import philox
 _BLOCKS = 1024
 
 
-def settled_seeds(seed: int, seed2: int) -> tuple[int, int]:
-    """Two zeros mean no seed."""
-    return (seed, seed2) if seed or seed2 else (secrets.randbits(63), secrets.randbits(63))
+def settled_seeds(node_name: str, seed: int, seed2: int) -> Callable[[Scope], Seeds]:
+    """Two zeros mean no seed. Those drawn instead are the same wherever this dataset is used."""
+    if seed or seed2:
+        return lambda scope: (seed, seed2)
+    drawn = secrets.randbits(63), secrets.randbits(63)
+    by_pass: dict[Any, Seeds] = {}
+
+    def seeds(scope: Scope) -> Seeds:
+        if scope.abandoned not in by_pass:
+            by_pass[scope.abandoned] = scope.repeatable(node_name, drawn)
+        return by_pass[scope.abandoned]
+
+    return seeds
 
 
 def random_words(seed: int, seed2: int) -> Iterator[int]:
@@ -56,9 +66,9 @@ class _Shuffled(Cursor):
         return chunk
 
 
-def _epochs(source: Dataset, capacity: int, seeds: tuple[int, int]) -> Callable[[Scope], Callable[[], Cursor]]:
+def _epochs(source: Dataset, capacity: int, seeds: Callable[[Scope], Seeds]) -> Callable[[Scope], Callable[[], Cursor]]:
     def start(scope: Scope) -> Callable[[], Cursor]:
-        words = random_words(*seeds)
+        words = random_words(*seeds(scope))
         return lambda: _Shuffled(source.open(scope), capacity, words)
 
     return start
@@ -70,20 +80,21 @@ class ShuffleDataset(TypedDataset):
 
     def kernel(self, xp: Namespace, source: Dataset, buffer_size: int, seed: int, seed2: int) -> Dataset:
         require_positive("buffer_size", buffer_size)
-        seeds = settled_seeds(seed, seed2)
+        seeds = settled_seeds(self.node_name, seed, seed2)
+        epochs = _epochs(source, buffer_size, seeds)
         if not self.reshuffle_each_iteration:
-            return Dataset(lambda scope: _Shuffled(source.open(scope), buffer_size, random_words(*seeds)), source.size)
+            return Dataset(lambda scope: epochs(scope)(), source.size)
         # Seeds that were drawn here end with this dataset, of which a `flat_map` makes any number.
-        unseeded: dict[tuple[int, ...], Iterator[int]] = {}
+        unseeded: dict[Any, Iterator[int]] = {}
 
         def open(scope: Scope) -> Cursor:
             if seed or seed2:
-                seeder = scope.state(self, lambda: random_words(*seeds))
+                seeder = scope.state(self, lambda: random_words(seed, seed2))
             else:
-                seeder = unseeded.setdefault(scope.path, random_words(*seeds))
+                seeder = unseeded.setdefault((scope.abandoned, scope.path), random_words(*seeds(scope)))
             return _Shuffled(source.open(scope), buffer_size, random_words(next(seeder), next(seeder)))
 
-        return Dataset(open, source.size, _epochs(source, buffer_size, seeds))
+        return Dataset(open, source.size, epochs)
 
 
 @dataset_op(
@@ -93,4 +104,4 @@ class ShuffleDataset(TypedDataset):
 class ShuffleAndRepeatDataset(TypedDataset):
     def kernel(self, xp: Namespace, source: Dataset, buffer_size: int, seed: int, seed2: int, count: int) -> Dataset:
         require_positive("buffer_size", buffer_size)
-        return repeated(_epochs(source, buffer_size, settled_seeds(seed, seed2)), source.size, count)
+        return repeated(_epochs(source, buffer_size, settled_seeds(self.node_name, seed, seed2)), source.size, count)

@@ -68,8 +68,8 @@ class RangeDataset(TypedDataset):
 @dataset_op("seed: int64, seed2: int64", static="seed seed2")
 class RandomDataset(TypedDataset):
     def kernel(self, xp: Namespace, seed: int, seed2: int) -> Dataset:
-        seeds = settled_seeds(seed, seed2)
-        return Dataset(lambda scope: Items(zip(map(np.int64, random_words(*seeds)))), INFINITE)
+        seeds = settled_seeds(self.node_name, seed, seed2)
+        return Dataset(lambda scope: Items(zip(map(np.int64, random_words(*seeds(scope))))), INFINITE)
 
 
 class _Generated(Cursor):

@@ -30,7 +30,9 @@ class Gathering(Handle):
         self._check(component, keys, values)
         with self._lock:
             if self._is_closed and (self._is_cancelled or not self.incomplete):
-                raise CancelledError.of(f"Barrier {self.name} is closed.")
+                if self._is_cancelled or len(keys):
+                    raise CancelledError.of(f"Barrier {self.name} is closed.")
+                return
             index = np.int64(self._index)
             for key, (value,) in zip(keys.tolist(), rows_of([values])):
                 if key not in self.incomplete:
