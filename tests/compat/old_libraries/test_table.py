@@ -20,7 +20,8 @@ def test_imp_finds_modules_and_packages(tmp_path):
 
 def test_text_is_measured_and_h5py_is_read(tmp_path):
     source = """
-        import h5py
+        import h5py, unittest
+        assert unittest.mock.Mock(return_value=3)() == 3
         from PIL import Image, ImageDraw, ImageFont
         font = ImageFont.load_default()
         print(ImageDraw.Draw(Image.new("L", (9, 9))).textsize("Ag", font) == font.getbbox("Ag")[2:])
