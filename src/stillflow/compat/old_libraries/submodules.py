@@ -1,9 +1,9 @@
-"""Parts of the standard library that programs use without importing them, since TensorFlow and its companions had."""
+"""Parts of the standard library that programs use without importing them, since TensorFlow had."""
 
 import importlib
 from types import ModuleType
 
-_PACKAGES = {"mock": "unittest", "request": "urllib", "error": "urllib", "parse": "urllib", "futures": "concurrent"}
+_PACKAGES = {"mock": "unittest", "request": "urllib", "error": "urllib", "parse": "urllib"}
 
 
 def __getattr__(name: str) -> ModuleType:
