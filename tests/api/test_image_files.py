@@ -67,8 +67,9 @@ def test_a_truncated_jpeg_can_be_taken_in_part():
     np.testing.assert_array_equal(run(tf.image.decode_jpeg(JPEG[:-2] + b"\0" * 16)), whole)
 
 
-def test_cmyk_becomes_rgb():
-    file = saved(Image.new("RGB", (8, 8), (200, 40, 90)).convert("CMYK"), "JPEG", quality=100)
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:0"])  # With four inks, the second is no common layout.
+def test_cmyk_becomes_rgb(subsampling):
+    file = saved(Image.new("RGB", (8, 8), (200, 40, 90)).convert("CMYK"), "JPEG", quality=100, subsampling=subsampling)
     np.testing.assert_allclose(run(tf.image.decode_jpeg(file))[0, 0], [200, 40, 90], atol=1)
 
 

@@ -196,3 +196,24 @@ def test_a_missing_embedding_size_shows_the_old_call_in_any_release():
 def test_the_op_that_plus_makes(release, version, kind):
     release(version)
     assert (tf.constant(1) + 1).op.type == kind
+
+
+@pytest.mark.parametrize(("version", "joined", "is_dense"), [("0.12", b"ab", True), ("1.5", [b"a", b"b"], False)])
+def test_joining_over_no_axes_and_the_gradient_of_gather_nd(release, version, joined, is_dense):
+    release(version)
+    assert np.array(run(tf.reduce_join(["a", "b"], []))).tolist() == joined
+    x = tf.ones([2, 2])
+    assert isinstance(tf.gradients(tf.gather_nd(x, [[1]]), x)[0], tf.Tensor) == is_dense
+
+
+@pytest.mark.parametrize(("version", "score"), [("1.10", 0), ("1.11", np.log(0.75))])
+def test_the_score_of_a_beam(release, version, score):
+    release(version)
+    _, scores = tf.nn.ctc_beam_search_decoder(np.log(np.float32([[[0.75, 0.25]]])), [1])
+    assert run(scores).item() == pytest.approx(score, abs=1e-6)
+
+
+def test_an_axis_of_unknown_shape_may_come_first():
+    axis, x = tf.placeholder(tf.int32), tf.ones([2, 4])
+    found = tf.Session().run([tf.concat(axis, [x, x]), *tf.split(axis, 2, x), *tf.split_v(x, 2, axis)], {axis: 1})
+    assert [each.shape for each in found] == [(2, 8), *[(2, 2)] * 4]

@@ -19,6 +19,7 @@ TESTED_ELSEWHERE = {
     "MatchingFiles",
     "MaxBytesInUse",
     "MergeV2Checkpoints",
+    "ParameterizedTruncatedNormal",
     "PrintV2",
     "Restore",
     "RestoreSlice",

@@ -95,7 +95,7 @@ class Tensor(Operand):
         if not Change.LONGER_ERROR_PHRASES:
             raise TypeError(f"'Tensor' object is not iterable. Use `tf.unpack` or `tf.map_fn` on {self.name}.")
         raise OperatorNotAllowedInGraphError(
-            f"Iterating over `tf.Tensor` is not allowed: {self.name} is not iterable. Use `tf.unstack` or `tf.map_fn`."
+            f"{self.name} is not iterable: iterating over `tf.Tensor` is not allowed. Use `tf.unstack` or `tf.map_fn`."
         )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:

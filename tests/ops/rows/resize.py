@@ -5,6 +5,7 @@ from tests.ops.cases import Case, floats, ints
 RANKED = ("constant", "rank")
 IMAGE, BYTES = floats(1, 3, 7, 1), ints(1, 3, 4, 2, low=0, high=256, dtype="uint8")
 METHODS = ("bilinear", "nearest_neighbor", "bicubic", "area")
+FILTERS = ("bilinear", "bicubic", "lanczos3", "lanczos5", "gaussian", "mitchellcubic")
 
 
 def resizing(suffix, size, **options):
@@ -35,4 +36,20 @@ CASES = [
     Case("images in proportion", resizing("images", [2, 9], preserve_aspect_ratio=True), BYTES, modes=RANKED),
     Case("images by an unknown method", resizing("images", [2, 2], method=7), BYTES),
     Case("images to a size in floats", resizing("images", [2.0, 2.0]), BYTES),
+    Case(
+        "through each filter",
+        lambda x: [tf.compat.v2.image.resize(x, [4, 3], name, antialias=name != "lanczos5") for name in FILTERS],
+        IMAGE,
+        modes=["rank"],
+        order=0,
+    ),
+    Case(
+        "scaled and shifted",
+        lambda x: tf.raw_ops.ScaleAndTranslate(
+            images=x, size=[3, 4], scale=[1.5, 0.4], translation=[-0.5, 1.0], kernel_type="box"
+        ),
+        IMAGE,
+        modes=["rank"],
+        order=0,
+    ),
 ]

@@ -78,4 +78,10 @@ CASES = [
     Case("confusion_matrix of a column", tf.confusion_matrix, [[1], [0]], [1, 1], modes=("constant",)),
     Case("confusion_matrix outside", lambda a, b: tf.confusion_matrix(a, b, 2), [2], [0]),
     Case("confusion_matrix negative", tf.confusion_matrix, [1], [-1], modes=("rank", "unknown")),
+    Case(
+        "unique slices",
+        lambda x: [tf.raw_ops.UniqueV2(x=x, axis=[0]).y, tf.raw_ops.UniqueWithCountsV2(x=x, axis=[1])],
+        [[3, 1, 3], [0, 1, 0], [3, 1, 3]],
+        want=lambda x: [x[:2], x[:, :2], np.int32([0, 1, 0]), np.int32([2, 1])],  # TensorFlow's static shape is false.
+    ),
 ]

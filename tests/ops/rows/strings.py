@@ -93,5 +93,10 @@ CASES = [
     ),
     Case("encode", lambda x: tf.strings.unicode_encode(x, "UTF-8"), [[97, 0xD800], [233, 0x1F600]], modes=("rank",)),
     row("transcode", lambda x: tf.strings.unicode_transcode(x, "UTF-16-BE", "UTF-8"), [b"\0a\xd8\x3d\xde\0"]),
+    row(
+        "transcode with no mark",
+        lambda x: [tf.strings.unicode_transcode(x, name, "UTF-8") for name in ("UTF-16", "UTF-32")],
+        [b"\0\0\0a"],
+    ),
     row("transcode strictly", lambda x: tf.strings.unicode_transcode(x, "UTF-8", "UTF-32-BE", "strict"), b"\xff"),
 ]

@@ -69,7 +69,12 @@ def decode(
             data if is_ended else data + _END, mode, not accurate, not smooth_chroma, strict=False, **smallest
         )
     except ValueError as error:
-        raise invalid(f"Invalid JPEG data or crop window, data size {len(data)}: {error}") from None
+        if "subsampling" not in str(error):
+            raise invalid(f"Invalid JPEG data or crop window, data size {len(data)}: {error}") from None
+        # simplejpeg knows only the common ratios of luma to chroma samples.
+        image_mode = "L" if channels == 1 else mode
+        image = Image.frombytes(image_mode, (width, height), data + _END, "jpeg", image_mode, "", ratio, False)
+        pixels = np.atleast_3d(np.array(image))
     if mode == "CMYK":
         light = (pixels if header.is_from_adobe else ~pixels).astype(np.uint16)
         pixels = (light[..., :3] * light[..., 3:] // 255).astype(np.uint8)

@@ -115,8 +115,9 @@ def encode(pixels: np.ndarray, compression: int = -1) -> bytes:
         file = io.BytesIO()
         Image.fromarray(pixels[..., 0] if depth == 1 else pixels).save(file, "PNG", compress_level=compression)
         return file.getvalue()
-    # Pillow writes no 16-bit colour. Each row starts with its filter, which is 0 for none.
-    rows = np.insert(pixels.astype(">u2", order="C").view(np.uint8).reshape(height, -1), 0, 0, axis=1)
+    # Pillow writes no 16-bit colour. Each row starts with its filter, here 2 for the difference from the row above.
+    plain = pixels.astype(">u2", order="C").view(np.uint8).reshape(height, -1)
+    rows = np.insert(np.diff(plain, axis=0, prepend=np.uint8(0)), 0, 2, axis=1)
     header = struct.pack(">IIBB3x", width, height, 16, _COLOR_TYPES[depth])
     chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows.tobytes(), compression), b"IEND"]
     return _SIGNATURE + b"".join(
