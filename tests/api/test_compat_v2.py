@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 import tensorflow.compat.v2 as v2
 from tensorflow.python.client import session as session_module
+from tensorflow.python.keras.utils import generic_utils, tf_utils
 from tensorflow.python.ops.linalg import linear_operator_addition, linear_operator_util
 from tensorflow.python.util import tf_inspect
 
@@ -121,6 +122,36 @@ def test_a_librarys_class_can_be_fetched_and_fed():
     box = Boxed()
     with tf.Session() as session:
         assert session.run(box, {box: 3.0}) == {"boxed": 3}
+
+
+def test_a_model_whose_output_stands_for_a_tensor():
+    class Guess:
+        def __init__(self, mean):
+            self.mean, self.shape, self.dtype = mean, mean.shape, mean.dtype
+
+    class WithPrior(tf.keras.layers.Layer):
+        def build(self, shape):
+            self.prior, self.square = (
+                self.add_weight("prior", [], initializer="ones"),
+                tf.keras.layers.Lambda(tf.square),
+            )
+
+        def call(self, x):
+            self.add_loss(self.square(self.prior * 3))
+            return Guess(x * 2)
+
+    tf.register_tensor_conversion_function(Guess, lambda guess, **_: guess.mean)
+    tf_utils.register_symbolic_tensor_type(Guess)
+    model = tf.keras.Sequential([WithPrior(input_shape=[1])])
+    model.compile("sgd", lambda y, guess: guess.mean - y)
+    assert model.predict(np.ones([1, 1])).tolist() == [[2]]
+    assert model.evaluate(np.ones([1, 1]), np.ones([1, 1]), verbose=0) == 1 + 9
+
+
+def test_libraries_can_store_functions():
+    shift = 3
+    assert generic_utils.func_load(generic_utils.func_dump(lambda x, scale=2: x * scale + shift))(1) == 5
+    assert tf.keras.utils.deserialize_keras_object("go", custom_objects={"go": run}) is run
 
 
 def test_linear_operators_read_their_variables_at_each_use():

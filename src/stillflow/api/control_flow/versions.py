@@ -1,4 +1,4 @@
-"""The switch to version 2 of control flow. The results are the same, but `cond` accepts more."""
+"""`control_flow_util`. Version 2 of control flow gives the same results, but its `cond` accepts more."""
 
 from typing import Any
 
@@ -31,6 +31,10 @@ def EnableControlFlowV2(graph: Any) -> bool:
 
 def GraphOrParentsInXlaContext(graph: Any) -> bool:
     return False
+
+
+def GetContainingXLAContext(ctxt: Any) -> None:
+    return None
 
 
 def IsInXLAContext(op: Any) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,6 +20,9 @@ from stillflow.ops import raw
 
 # These say how TensorFlow should compile a function, and change no result.
 _HINTS = frozenset({"noinline", "compiled", "separate_compiled_gradients", "whitelisted_stateful_ops"})
+
+
+_numbers = itertools.count(1)
 
 
 class Defun:
@@ -155,6 +159,11 @@ class OverloadedFunction:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         tensors = [convert_to_tensor(arg) for arg in args]
         return self.instantiate([tensor.dtype for tensor in tensors])(*tensors, **kwargs)
+
+
+def uid() -> int:
+    """A number with which libraries tell their functions' names apart."""
+    return next(_numbers)
 
 
 def _graph_being_built() -> FunctionGraph | None:

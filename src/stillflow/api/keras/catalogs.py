@@ -76,3 +76,9 @@ class Catalog:
             if name in objects:
                 return objects[name]
         raise ValueError(f"Unknown {self._kind}: {name}")
+
+
+def deserialize_keras_object(
+    identifier: Any, module_objects: Any = None, custom_objects: Any = None, printable_module_name: str = "object"
+) -> Any:
+    return Catalog(printable_module_name, module_objects or {}).resolve(identifier, custom_objects)

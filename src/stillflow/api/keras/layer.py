@@ -211,6 +211,13 @@ class Layer(Owner):
         for node in reachable(items, _predecessors):  # Loops have cycles, so there is no order to go through.
             for earlier in _predecessors(node):
                 successors[earlier].append(node)
+        if inputs is None:  # What an inner layer is given may come from weights alone, as a learnt prior does.
+            roots = [
+                node for node in successors if isinstance(node, Operation) and node.type != "Const" and not node.inputs
+            ]
+            weights = {op for op in roots if op.type in ("VarHandleOp", "VariableV2")}
+            data = reachable([op for op in roots if op not in weights], successors.__getitem__)
+            starts -= set(reachable(weights, successors.__getitem__)) - set(data)
         after = reachable(starts, successors.__getitem__)
         return [item for item in items if (item in after) == (inputs is not None)]
 

@@ -98,10 +98,18 @@ def stamp(node: Node) -> None:
 
 def distinct_outputs(outputs: Any, inputs: Any) -> Any:
     """An input that a layer passes through is copied, so that it keeps its own history."""
-    given = {id(x) for x in nest.flatten(inputs) if isinstance(x, Tensor)}
+    given = {id(x) for x in nest.flatten(inputs) if isinstance(x, (Tensor, *_stand_ins))}
     if given.isdisjoint(map(id, nest.flatten(outputs))):
         return outputs
-    return nest.map_structure(lambda x: with_mask(raw.Identity(x), mask_of(x)) if id(x) in given else x, outputs)
+    return nest.map_structure(lambda x: _copied(x) if id(x) in given else x, outputs)
+
+
+def _copied(x: Any) -> Any:
+    if isinstance(x, Tensor):
+        return with_mask(raw.Identity(x), mask_of(x))
+    twin = object.__new__(type(x))
+    vars(twin).update(vars(x))
+    return twin
 
 
 def lone_or_list(items: list[Any]) -> Any:

@@ -19,7 +19,7 @@ from stillflow.api.testing.environment import get_temp_dir
 from stillflow.graph.graph import Graph
 from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_default_graph, reset_default_graph
-from stillflow.graph.stacks import get_default_session
+from stillflow.graph.stacks import defaults, get_default_session
 from stillflow.runtime.session import Session
 
 _SEED = 87654321  # TensorFlow's, on which tests that draw from NumPy may depend
@@ -33,6 +33,7 @@ class TensorFlowTestCase(Comparisons):
         super().setUp()
         random.seed(_SEED)
         np.random.seed(_SEED)
+        defaults.graphs.clear()  # Decorators call this inside a graph of their own.
         reset_default_graph()
         get_default_graph().seed = _SEED
 

@@ -7,5 +7,6 @@ ROWS = [
         names="Defun _DefinedFunction=DefinedFunction _OverloadedFunction=OverloadedFunction "
         "get_extra_inputs get_extra_args",
     ),
+    Row("api.functions.defun", into="python.framework.ops", names="uid"),
     Row("api.functions.calls", into="python.ops.functional_ops", names="partitioned_call If While For Gradient"),
 ]

@@ -38,5 +38,8 @@ ROWS = [
     Row("graph.tensor", into="python.framework.ops", names="EagerTensor"),
     Row("api.nn.convolution", into="python.ops.nn_ops", names="Convolution"),
     Row("api.keras.nodes", into="python.keras.utils.tf_utils", names="register_symbolic_tensor_type"),
+    Row("api.keras.layers.lambdas", into="python.keras.utils.generic_utils", names="func_dump func_load"),
+    Row("api.keras.catalogs", into="keras.utils python.keras.utils.generic_utils", names="deserialize_keras_object"),
+    Row("api.platform.inspection", into="python.util.tf_inspect", names="_inspect=inspect"),
     Row("runtime.conversions", into="python.client.session", names="register_session_run_conversion_functions"),
 ]

@@ -40,6 +40,12 @@ ROWS = [
         sufficient_statistics weighted_moments""",
     ),
     Row("api.nn.pooling", into=_v2("nn"), names="avg_pool=avg_pool_v2 max_pool=max_pool_v2"),
+    Row(
+        "api.nn.fractional_pooling",
+        into=_v2("nn"),
+        names="fractional_avg_pool=fractional_avg_pool_v2 fractional_max_pool=fractional_max_pool_v2",
+    ),
+    Row("api.testing.gradients", into=_v2("test"), names="compute_gradient=compute_gradient_of_function"),
     Row("api.nn.ctc", into=_v2("nn"), names="ctc_loss=ctc_loss_v2 ctc_beam_search_decoder=ctc_beam_search_decoder_v2"),
     Row(
         "api.v2.other_namespaces", into=_v2("tf debugging"), names="assert_equal assert_greater assert_less assert_rank"
@@ -75,7 +81,8 @@ ROWS = [
         into=_v2("tf"),
         names="random_normal_initializer=RandomNormal random_uniform_initializer=RandomUniform",
     ),
-    Alias("keras.initializers", into=_v2("initializers")),
+    Row("api.random.initializers", into=_v2("keras.initializers"), names="GlorotNormal GlorotUniform"),
+    Alias("compat.v2.keras.initializers", into=_v2("initializers")),
     Alias("keras.losses", into=_v2("losses")),
     Alias("keras.metrics", into=_v2("metrics")),
     Alias("keras.optimizers", into=_v2("optimizers")),

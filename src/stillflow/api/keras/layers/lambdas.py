@@ -19,7 +19,7 @@ TRUST_VARIABLE = "STILLFLOW_TRUST_LAMBDAS"
 _dumped_here: dict[str, types.CodeType] = {}
 
 
-def _dump(function: types.FunctionType) -> tuple[str, Any, Any]:
+def func_dump(function: types.FunctionType) -> tuple[str, Any, Any]:
     # `marshal` ignores what follows an object, so the format has room for the version of the bytecode.
     text = base64.encodebytes(marshal.dumps(function.__code__) + MAGIC_NUMBER).decode()
     _dumped_here[text] = function.__code__
@@ -53,9 +53,14 @@ def _load(stored: Any, kind: str, module: str | None, layer_name: str) -> Any:
     return types.FunctionType(code, names, None, tuple(defaults or ()), tuple(map(types.CellType, closure or ())))
 
 
+def func_load(code: Any, defaults: Any = None, closure: Any = None, globs: Any = None) -> Any:
+    with CustomObjectScope(globs or {}):
+        return _load((code, defaults, closure) if isinstance(code, str) else code, "lambda", None, "function")
+
+
 def _describe(value: Any) -> tuple[Any, str, str | None]:
     if isinstance(value, types.FunctionType):
-        return _dump(value), "lambda", value.__module__
+        return func_dump(value), "lambda", value.__module__
     return (value.__name__, "function", value.__module__) if callable(value) else (value, "raw", None)
 
 

@@ -20,7 +20,9 @@ from stillflow.api.keras.optimizers.stock import get_optimizer
 from stillflow.api.keras.ownership import Assignable
 from stillflow.api.placeholders import placeholder
 from stillflow.graph import dtypes, nest
+from stillflow.graph.composites import convert_to_tensor_or_indexed_slices
 from stillflow.graph.errors import NotInStillflowError
+from stillflow.graph.scopes import graph_of
 from stillflow.ops import Tensor
 
 
@@ -81,7 +83,7 @@ class Model(Network):
                 "You must compile your model before training/testing. Use `model.compile(optimizer, loss)`."
             )
         if self._compiled is None:
-            with self.outputs[0].graph.as_default():
+            with graph_of([*self.inputs, *self.outputs]).as_default():
                 self._compiled = Compiled(self, self._compile_arguments, self._target_tensors)
         return self._compiled
 
@@ -141,9 +143,10 @@ class Model(Network):
 
     def _make_predict_function(self) -> Function:
         if self._predictor is None:
-            with self.outputs[0].graph.as_default():
+            with graph_of([*self.inputs, *self.outputs]).as_default():
+                outputs = [convert_to_tensor_or_indexed_slices(output) for output in self.outputs]
                 self._predictor = Function(
-                    self._fed_inputs(), self.outputs, self._own_state_updates(), **self._function_kwargs
+                    self._fed_inputs(), outputs, self._own_state_updates(), **self._function_kwargs
                 )
             self._catch_up()
         return self._predictor

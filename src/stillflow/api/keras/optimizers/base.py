@@ -134,6 +134,9 @@ class Optimizer(Trackable):
     def _create_slots(self, var_list: list[Any]) -> None:
         """Subclasses call `add_slot` here."""
 
+    def _prepare(self, var_list: list[Any]) -> None:
+        """Subclasses make here the tensors that all their updates share."""
+
     def _decayed_lr(self, var_dtype: Any) -> Tensor:
         rate = self._get_hyper("learning_rate", var_dtype)
         if isinstance(rate, LearningRateSchedule):
@@ -178,6 +181,7 @@ class Optimizer(Trackable):
             iterations = self.iterations
             self._create_hypers()
             self._create_slots([var for _, var in pairs])
+            self._prepare([var for _, var in pairs])
             with name_scope(name or self._name), control_dependencies(self._updates_for(pairs)):
                 return assign_add(iterations, 1).op
 
