@@ -124,6 +124,13 @@ def weighted_gradients(outputs, values, inputs, seed):
     return [None if gradient is None else tf.convert_to_tensor(gradient) for gradient in found], ys, weights
 
 
+def gradients_of(outputs, *inputs):
+    """A row's gradients as its results, so that their static shapes, their kinds and their own gradients count."""
+    ys = [output * output for output in tf.nest.flatten(outputs, expand_composites=True) if is_inexact(output)]
+    sources = [tensor for tensor in inputs if is_inexact(tensor)]
+    return [each for each in tf.gradients(ys, sources) if each is not None] if ys and sources else []
+
+
 def observe(case, dtype, mode, config=None):
     """What happens to a row, as plain data but for the arrays."""
     with tf.Graph().as_default(), tf.Session(config=config) as session:
@@ -133,6 +140,7 @@ def observe(case, dtype, mode, config=None):
             return {"build_error": type(error).__name__, "error": error}
         tensors = [output for output in outputs if isinstance(output, tf.Tensor)]
         seen = {"shapes": [None if tensor.shape.ndims is None else tensor.shape.as_list() for tensor in tensors]}
+        seen["names"] = [tensor.name for tensor in tensors]
         variables = sorted(tf.global_variables() + tf.local_variables(), key=lambda variable: variable.name)
         initialize = tf.variables_initializer(variables) if variables else []
         try:

@@ -20,14 +20,15 @@ from tools.differential.sides import ROOT, Reference, Side
 
 
 def seed_range(text: str) -> range:
-    first, stop = text.split(":")
-    return range(int(first), int(stop))
+    return range(*map(int, text.split(":")))
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("python", help="a Python that has TensorFlow 1.15")
-    parser.add_argument("--seeds", type=seed_range, default=range(10), metavar="FIRST:STOP", help="a trial for each op")
+    parser.add_argument(
+        "--seeds", type=seed_range, default=range(10), metavar="FIRST:STOP[:STEP]", help="a trial for each op"
+    )
     parser.add_argument("--ops", type=re.compile, default="", metavar="REGEX", help="only ops whose names start so")
     parser.add_argument(
         "--cache", type=Path, default=ROOT / "build" / "differential", help="keeps TensorFlow's answers"

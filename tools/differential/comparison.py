@@ -19,6 +19,7 @@ KINDS = (
     "no gradient",
     "refused",  # works there and fails here
     "vague shape",  # a static shape says less than TensorFlow's
+    "name",
     "error class",
     "accepted",  # fails there and works here
 )
@@ -41,6 +42,8 @@ def difference(ours: Answer, theirs: Answer) -> Difference | None:
     if "values" not in ours:
         return Difference("refused", ours["error"], _show(theirs["values"]))
     found = [*_of_arrays("value", ours["values"], theirs["values"]), *_of_shapes(ours, theirs)]
+    if ours["names"] != theirs["names"]:
+        found.append(Difference("name", str(ours["names"]), str(theirs["names"])))
     our_variables, their_variables = ours.get("variables", {}), theirs.get("variables", {})
     if list(our_variables) != list(their_variables):
         found.append(Difference("value", f"variables {list(our_variables)}", f"variables {list(their_variables)}"))
@@ -77,29 +80,31 @@ def _of_shapes(ours: Answer, theirs: Answer) -> list[Difference]:
 def _of_arrays(kind: str, ours: Sequence[Any], theirs: Sequence[Any]) -> list[Difference]:
     if len(ours) != len(theirs):
         return [Difference(kind, f"{len(ours)} results", f"{len(theirs)} results")]
-    found = []
-    for index, pair in enumerate(zip(ours, theirs)):
-        fault = _fault(kind, *pair)
-        if fault:
-            found.append(Difference(fault, *(f"[{index}] {_show([each])}" for each in pair)))
-    return found
+    found = (_of_array(kind, *pair) for pair in zip(ours, theirs))
+    return [each._replace(ours=f"[{index}] {each.ours}") for index, each in enumerate(found) if each]
 
 
-def _fault(kind: str, ours: Any, theirs: Any) -> str | None:
+def _of_array(kind: str, ours: Any, theirs: Any) -> Difference | None:
+    shown = _show([ours]), _show([theirs])
     if ours is None or theirs is None:
-        return None if ours is theirs else "no gradient" if ours is None else kind
+        return None if ours is theirs else Difference("no gradient" if ours is None else kind, *shown)
     ours, theirs = np.asarray(ours), np.asarray(theirs)
-    if ours.dtype != theirs.dtype:
-        return "dtype"
-    if ours.shape != theirs.shape:
-        return kind
+    if (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
+        return Difference(kind if ours.dtype == theirs.dtype else "dtype", *shown)
+    wrong = np.flatnonzero(~_agreement(ours, theirs))
+    if not wrong.size:
+        return None
+    return Difference(kind, f"{_show([ours.ravel()[wrong]])} at {wrong[:12].tolist()}", _show([theirs.ravel()[wrong]]))
+
+
+def _agreement(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     if ours.dtype.kind not in "fc":
-        return None if np.array_equal(ours, theirs) else kind
+        return np.asarray(ours == theirs)
     # Rounding in a sum goes with its largest term, for which the largest element stands in.
     tolerance = _TOLERANCES[ours.dtype.name]
     scale = float(np.abs(theirs[np.isfinite(theirs)]).max(initial=1))
     with np.errstate(all="ignore"):
-        return None if np.allclose(ours, theirs, tolerance, tolerance * scale, equal_nan=True) else kind
+        return np.isclose(ours, theirs, tolerance, tolerance * scale, equal_nan=True)
 
 
 def _show(values: Sequence[Any]) -> str:

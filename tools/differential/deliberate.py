@@ -14,21 +14,50 @@ class Rule(NamedTuple):
 
     ops: str
     kinds: str
-    sign: str = ""  # searched for in the trial's text and then both answers
+    sign: str = ""  # searched for in the text that `reason_for` puts together
 
 
 _NUMBERS = "value|gradient"
+_LENIENT = "accepted|error class"
+_NOT_FINITE = r"[\[( -]np\.(nan|inf)[],)].*, None, "  # among the inputs
+_ORDERING = r".*(m(ax|in)\b|max_pool|top_k|sort|crf_decode|greedy).*|nn.(pool|dilation2d|erosion2d)"
+_OF_MANY_STEPS = r".*(conv|norm|lrn|elu|svd|qr|cholesky|eigvals).*|(image|metrics|linalg|distributions)\..*|matrix_.*"
 
 RULES = {
-    "no kernel there": Rule(".*", "accepted|error class", "No OpKernel was registered|No registered '"),
-    "NaN in a reduction": Rule("reduce_m(ax|in)|argm(ax|in)", _NUMBERS, "np.nan"),
-    "lrn of an infinity or NaN": Rule("nn.lrn", _NUMBERS, "np.(nan|inf)"),
-    "mean of narrow integers": Rule("reduce_mean", "value", r"np.u?int"),
+    # Other numbers
+    "NaN in an order": Rule(_ORDERING, _NUMBERS, _NOT_FINITE),
+    "how far a NaN spreads": Rule(_OF_MANY_STEPS, f"{_NUMBERS}|accepted|refused", _NOT_FINITE),
+    "function of an infinity": Rule("rsqrt|lgamma", _NUMBERS, _NOT_FINITE),
+    "gradient at a kink or an edge": Rule("image.rgb_to_hsv|norm/matrix|acosh|betainc", "gradient"),
+    # Corrected results
+    "mean of narrow integers": Rule("reduce_mean|keras.backend.mean", "value", r"np.u?int"),
+    "complex gradient": Rule("matrix_determinant|linalg.slogdet|cumprod", "gradient", "complex"),
+    "gradient of an adjoint's inverse": Rule("matrix_inverse", "gradient", r", True\)"),
+    "gradient of another shape than its input": Rule("atan2|sparse_to_dense", "gradient", r"here: (?!.* at )"),
+    "gradient of a bias on the last axis but one": Rule("nn.bias_add/NCHW", "gradient", r"there: .* 0\.0"),
+    "gradient of an empty result": Rule(r"sparse_segment.*|.*conv.*", "gradient", r"here: \S+ \S+( -?0\.0)+ at"),
+    "moments over no axes": Rule("nn.(weighted_)?moments", "value", r"here: (?!.* at )"),
+    "logarithm of an underflow": Rule("nn.ctc_loss|distributions.Bernoulli.*", _NUMBERS, "there: .*(inf|nan)"),
+    "negative axis of batch_dot": Rule("keras.backend.batch_dot", _NUMBERS, "-1"),
+    "negative length of a substring": Rule("substr", "value", "UTF8_CHAR(.|\n)*there: \\S+( b'')+$"),
+    "guessed shape of a split": Rule("split/sizes", "vague shape", r", x\d\), "),
+    "flip of a batch of unknown rank": Rule(r"image\..*(flip|rot90|transpose).*", _NUMBERS, r"\['unknown'"),
+    "box of no area": Rule("image.non_max_suppression", "value", r"there: .* (\d+) \1\b"),
+    # Graphs
+    "names of gradients and loops": Rule(".*", "name", "gradients_of|'program/"),
+    # Accepted here, refused there
+    "no kernel there": Rule(
+        ".*", _LENIENT, "there: (Unimplemented|Internal|.*(No OpKernel|No registered|R0With|2 root))"
+    ),
+    "a dtype or form that it does not take": Rule(".*", _LENIENT, "there: (Type|Attribute|Index)Error"),
+    "a sound call that it cannot build": Rule(".*", _LENIENT, "^sound(.|\n)*there: ValueError"),
+    "a sound call that it cannot run": Rule("nn.(log_)?softmax|(arg)?sort|gather/batch", "accepted", "^sound"),
+    "an empty or scalar input that it refuses": Rule(".*", "accepted", r"here: \w+\[(\d+, )*0\b|dimensions: 0"),
 }
 
 
 def reason_for(trial: Trial, found: Difference) -> str | None:
-    text = f"{trial}\nhere: {found.ours}\nthere: {found.theirs}"
+    text = f"{'spoiled' if trial.is_spoiled else 'sound'} {trial}\nhere: {found.ours}\nthere: {found.theirs}"
     for reason, rule in RULES.items():
         if re.fullmatch(rule.ops, trial.op) and re.fullmatch(rule.kinds, found.kind) and re.search(rule.sign, text):
             return reason

@@ -30,11 +30,11 @@ def _is_regular(value: Any) -> bool:
 class Draw:
     """Methods that stand for an argument return its source. One trial in six gets a bad argument here and there."""
 
-    def __init__(self, seed: str, dtypes: Sequence[str], ranks: Sequence[int], careless: bool = True) -> None:
-        self.random = random.Random(seed)
+    def __init__(self, op: str, seed: int, dtypes: Sequence[str], ranks: Sequence[int], careless: bool = True) -> None:
+        self.op, self.seed, self.random = op, seed, random.Random(f"{op} {seed}")
         self.inputs: list[np.ndarray] = []
         self.known: list[Any] = []
-        self.spoiled = careless and self.chance(1 / 6)
+        self.may_spoil, self.has_spoiled = careless and self.chance(1 / 6), False
         self.careless = careless
         self.is_long = self.chance(0.15)  # Vector code and blocked kernels have ends that short axes never reach.
         self.flavour = self.random.choices(list(_FLAVOURS), list(_FLAVOURS.values()))[0] if careless else "plain"
@@ -51,10 +51,15 @@ class Draw:
         """Reads the template as an f-string."""
         return eval("f" + repr(template), {name: getattr(self, name) for name in dir(self)})
 
-    def trial(self, op: str, body: str, runs: int = 1) -> Trial:
-        function = f"lambda {', '.join(f'x{index}' for index in range(len(self.inputs)))}: {body}"
-        arguments = [repr(op), function, *map(array_source, self.inputs), *[f"runs={runs}"] * (runs > 1)]
-        return Trial(op, f"Case({', '.join(arguments)})", self.known)
+    def trial(self, body: str, runs: int = 1) -> Trial:
+        """With every third seed, the gradients are the results."""
+        names = ", ".join(f"x{index}" for index in range(len(self.inputs)))
+        has_gradient = runs == 1 and any(array.dtype.kind == "f" for array in self.inputs)
+        function = (
+            f"lambda {names}: {f'gradients_of({body}, {names})' if has_gradient and self.seed % 3 == 2 else body}"
+        )
+        arguments = [repr(self.op), function, *map(array_source, self.inputs), *[f"runs={runs}"] * (runs > 1)]
+        return Trial(self.op, f"Case({', '.join(arguments)})", self.known, self.has_spoiled)
 
     # Plain values
 
@@ -62,7 +67,9 @@ class Draw:
         return self.random.random() < probability
 
     def spoils(self) -> bool:
-        return self.spoiled and self.chance(0.25)
+        spoils = self.may_spoil and self.chance(0.25)
+        self.has_spoiled |= spoils
+        return spoils
 
     def pick(self, *choices: Any) -> Any:
         return self.random.choice(choices)
@@ -127,7 +134,8 @@ class Draw:
         if self.flavour == "not finite" and self.chance(0.25):
             return self.pick(np.nan, np.inf, -np.inf)
         if self.flavour == "extreme" and self.chance(0.4):
-            return self.pick(*_EXTREME_FLOATS)
+            number = self.pick(*_EXTREME_FLOATS)
+            return number if low <= 0 else abs(number) or low
         number = self.random.uniform(low, high)
         return round(number * 2) / 2 if self.flavour == "ties" else round(number, 2)
 
@@ -149,8 +157,8 @@ class Draw:
         if self.spoils():
             shape = self.pick([*shape, 2], [1, *shape], shape[1:], [*shape[:-1], 6], [6, *shape[1:]])
         array = self.numbers(shape, self.pick(*ANY) if self.spoils() and self.flag() else dtype or self.T, low, high)
-        if self.careless and self.chance(0.1 if self.inputs else 0.05):
-            return self.pick(list_source, list_source, array_source)(array)
+        if self.careless and self.chance(0.12 if self.inputs else 0.06):
+            return self.pick(list_source(array), f"np.array({list_source(array)})", array_source(array))
         if self.careless and self.chance(0.06):
             return f"tf.Variable({self.tensor(array, 'constant')}, use_resource={self.flag()})"
         return self.tensor(array)

@@ -11,6 +11,7 @@ class Trial(NamedTuple):
     op: str
     row: str  # a `Case(...)` of tests/ops/cases.py
     known: list[Any]  # what the graph knows of each input: "constant", "unknown" or a static shape
+    is_spoiled: bool = False  # an argument was made bad on purpose
 
     def __str__(self) -> str:
         return f"observe({self.row}, None, {self.known!r})"

@@ -10,7 +10,6 @@ import sys
 import warnings
 from typing import Any, TextIO
 
-import numpy as np
 import tensorflow as tf
 
 from tests.ops import cases
@@ -24,7 +23,7 @@ def answer(row: str, known: list[Any]) -> dict[str, Any]:
     config = tf.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     try:
-        seen = cases.observe(eval(row, {"Case": cases.Case, "np": np, "tf": tf}), None, known, config)
+        seen = cases.observe(eval(row, dict(vars(cases))), None, known, config)
     except Exception as error:
         seen = {"run_error": type(error).__name__, "error": error}
     if "error" in seen:

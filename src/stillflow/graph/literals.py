@@ -21,7 +21,7 @@ def to_array(value: Any, dtype: DType | None = None) -> np.ndarray:
     """A new array. NumPy values are cast to any dtype; Python values only to one of their own kind or a wider."""
     if isinstance(value, np.ndarray | np.generic) or hasattr(value, "__array__"):
         array = np.asarray(value)
-        if array.dtype.kind in "SUT" or (array.dtype == object and not array.size and dtype is None):
+        if array.dtype.kind in "SUT" or (array.dtype == object and not array.size and dtype in (None, dtypes.string)):
             return _checked(to_strings(array), dtype, value)
         if array.dtype != object:
             return np.array(array, (dtype or dtypes.as_dtype(array.dtype)).numpy, order="C")

@@ -125,7 +125,8 @@ def _input(signature: Signature, argument: Argument, value: Any, dtype: DType | 
     elif dtype is None and signature.allowed.get(argument.type_attr) is dtypes.INDEX and _lacks_dtype(value):
         tensor = convert(value, dtypes.int32, name)
     else:
-        tensor = convert(value, dtype, name)
+        prefers = signature.declaration.traits.prefers if argument is signature.inputs[0] else None
+        tensor = convert(value, dtype, name, preferred_dtype=prefers)
     if dtype is not None and tensor.dtype.base_dtype is not dtype:
         problem = f"has type {tensor.dtype.base_dtype.name} that does not match"
         if argument.dtype is not None:

@@ -39,6 +39,7 @@ class Traits:
     writes: str = ""  # variables that the kernel changes through their `Cell`
     updates: str = ""  # variables that reach the kernel as locked arrays, which it changes in place
     waits: bool = False  # may wait for another op, or end such a wait; see runtime/parking.py
+    prefers: DType | None = None  # what a first input that is no tensor becomes, if it can
     may_be_empty: bool = False  # its `N*T` lists may have no tensors
     reads_rows: bool = False  # takes a few rows of its first input, so another thread's update should wait for it
     forwards: bool = False  # each output is the matching input, and no kernel is needed

@@ -16,14 +16,15 @@ def expression(
     name: str, template: str, dtypes: Sequence[str] = FLOATS, ranks: Sequence[int] = ANY_RANK, runs: int = 1
 ) -> Entries:
     def trial(seed: int) -> Trial:
-        draw = Draw(f"{name} {seed}", dtypes, ranks)
-        return draw.trial(name, draw.fill(template), runs)
+        draw = Draw(name, seed, dtypes, ranks)
+        return draw.trial(draw.fill(template), runs)
 
     return {name: trial}
 
 
 def calls(names: str, arguments: str, dtypes: Sequence[str] = FLOATS, ranks: Sequence[int] = ANY_RANK) -> Entries:
     """Functions of `tf` that take the same arguments. `name/label` tells a second form of a call from the first."""
+    arguments += "{pick('', '', '', ', name=' + repr('result'))}"
     return merged(
         *(expression(name, f"tf.{name.partition('/')[0]}({arguments})", dtypes, ranks) for name in names.split())
     )

@@ -2,7 +2,7 @@
 
 from tools.differential.catalog.entries import calls, merged
 
-_PIXELS = ("float32", "float32", "float32", "uint8", "uint8", "float64", "float16", "int32")
+_PIXELS = ("float32", "float32", "float32", "uint8", "uint8", "float64", "float16", "uint16")
 _IMAGE = "{x([*s, h, w, c], low=0, high=80 if 'int' in T else 1)}"
 _COLOURED = "{x([*s, i, j, 3], low=0, high=80 if 'int' in T else 1)}"
 _SIZE = "{given(several(2, 1, 9))}"

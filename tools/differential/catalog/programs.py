@@ -111,8 +111,8 @@ def _training(draw: Draw) -> tuple[str, int]:
 
 
 def _trial(name: str, write: Callable[[Draw], tuple[str, int]], seed: int) -> Trial:
-    draw = Draw(f"{name} {seed}", ["float32", "float64"], [0], careless=False)
-    return draw.trial(name, *write(draw))
+    draw = Draw(name, seed, ["float32", "float64"], [0], careless=False)
+    return draw.trial(*write(draw))
 
 
 ENTRIES: Entries = {

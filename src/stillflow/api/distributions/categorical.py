@@ -80,7 +80,7 @@ class _Classes(Parametric):
 
 class _Choice(_Classes):
     def _entropy(self) -> Tensor:
-        return -_expectation(softmax(self.logits), log_softmax(self.logits))
+        return -_expectation(self.probs, log_softmax(self.logits))  # as given, even if they do not sum to 1
 
 
 def _between_choices(a: _Choice, b: _Choice) -> Tensor:

@@ -262,8 +262,8 @@ class Uniform(Parametric):
         return self.low + self.range() * self._uniform(self._draws(n), seed, 0.0)
 
     def _prob(self, x: Tensor) -> Tensor:
-        inside = cast((x >= self.low) & (x < self.high), self.dtype)
-        return where_v2(is_nan(x), x, inside / self.range())
+        density = where_v2((x >= self.low) & (x < self.high), 1 / self.range(), zeros_like(x))
+        return where_v2(is_nan(x), x, density)
 
     def _cdf(self, x: Tensor) -> Tensor:
         share = where_v2(x < self.low, zeros_like(x), (x - self.low) / self.range())

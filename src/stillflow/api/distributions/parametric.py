@@ -77,7 +77,9 @@ class Parametric(Distribution):
 
     def _batched(self, x: Any) -> Tensor:
         """Broadcasts a statistic that does not depend on every parameter."""
-        return x * ones(self.batch_shape_tensor(), self._float)
+        unit = ones(self.batch_shape_tensor(), self._float)
+        unit.set_shape(self.batch_shape)
+        return x * unit
 
     def _draws(self, n: Tensor) -> Tensor:
         return int_vector(n, self.batch_shape_tensor())

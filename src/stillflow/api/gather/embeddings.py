@@ -98,6 +98,8 @@ def embedding_lookup_sparse(
         rows = embedding_lookup(params, distinct, partition_strategy, max_norm=max_norm)
         if rows.dtype in (dtypes.float16, dtypes.bfloat16):
             rows = raw.Cast(rows, DstT=dtypes.float32)  # Sums would lose too much.
+        if rows.dtype in (dtypes.float16, dtypes.bfloat16):  # The sum is float32, and so is the result.
+            rows = raw.Cast(rows, DstT=dtypes.float32)
         if sp_weights is None:
             return getattr(raw, _COMBINERS[combiner])(rows, positions, segments, name=scope)
         sp_ids.values.shape.assert_is_compatible_with(sp_weights.values.shape)

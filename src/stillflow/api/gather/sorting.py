@@ -40,9 +40,9 @@ def _sort(values: Any, axis: Any, direction: str, wants_indices: bool) -> Tensor
     if direction not in ("ASCENDING", "DESCENDING"):
         raise ValueError(f"{direction} should be one of ASCENDING, DESCENDING")
     values, axis = convert_to_tensor(values, name="values"), Spec(convert_to_tensor(axis, name="axis")).value
-    if not isinstance(axis, int):
+    if not isinstance(axis, int | float):
         raise ValueError("axis must be a constant scalar")
-    ascending = direction == "ASCENDING"
+    axis, ascending = int(axis), direction == "ASCENDING"
     keys = _swap_with_last(_reverse_order(values) if ascending else values, axis)
     top = raw.TopKV2(keys, shape_of(values)[axis])
     result = _swap_with_last(top.indices if wants_indices else top.values, axis)

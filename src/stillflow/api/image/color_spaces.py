@@ -37,9 +37,7 @@ def grayscale_to_rgb(images: Any, name: str | None = None) -> Tensor:
             raise ValueError(f"A grayscale image (shape {images.static_shape}) must be at least two-dimensional.")
         if images.static_shape[-1] not in (1, None):
             raise ValueError("Last dimension of a grayscale image should be size 1.")
-        repeated = raw.ConcatV2([images] * 3, -1, name=scope)
-        repeated.set_shape(images.static_shape.with_dim(-1, 3))
-        return repeated
+        return raw.Pack([raw.Squeeze(images, squeeze_dims=[-1])] * 3, axis=-1, name=scope)
 
 
 def rgb_to_yiq(images: Any) -> Tensor:

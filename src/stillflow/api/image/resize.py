@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stillflow.graph import dtypes
-from stillflow.graph.conversion import convert_to_tensor, is_tensor
+from stillflow.graph.conversion import constant_value, convert_to_tensor, is_tensor
 from stillflow.graph.scopes import name_scope
 from stillflow.ops import Spec, Tensor, raw
 from stillflow.ops.gradient_helpers import shape_of
@@ -100,11 +100,17 @@ def resize_by(
             old = raw.Cast(shape_of(images)[-3:-1], DstT=dtypes.float32)
             factor = raw.Min(raw.Cast(size, DstT=dtypes.float32) / old, 0)
             size = raw.Cast(raw.Round(factor * old), DstT=dtypes.int32)
-        if not always and Spec(size).value == list(images.static_shape[-3:-1]):
+        if not always and _plain_size(size) == list(images.static_shape[-3:-1]):
             return images
         if rank == 4:
             return resize(images, size)
         return raw.Squeeze(resize(raw.ExpandDims(images, 0), size), squeeze_dims=[0])
+
+
+def _plain_size(size: Tensor) -> list[int] | None:
+    """As far as TensorFlow sees it, which is not through arithmetic. The result's dtype depends on this."""
+    is_plain = size.op.type == "StridedSlice" or constant_value(size) is not None
+    return Spec(size).value if is_plain else None
 
 
 def _is_scalar(value: Any) -> bool:

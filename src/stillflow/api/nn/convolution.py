@@ -93,7 +93,8 @@ def convolution(
     filter = either("filters", filters, "filter", filter)
     dilations = either("dilations", dilations, "dilation_rate", dilation_rate)
     with name_scope(name, "convolution", [input, filter]) as scope:
-        input, filter = convert_to_tensor(input, name="input"), convert_to_tensor(filter, name="filter")
+        input = convert_to_tensor(input, name="input")
+        filter = convert_to_tensor(filter, name="filter", preferred_dtype=input.dtype.base_dtype)
         rank = spatial_rank_of(input, filter)
         layout = format_for(data_format, rank)
         strides, dilations = (

@@ -19,7 +19,7 @@ from stillflow.api.signal.transforms import irfft, rfft
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import constant, constant_value, convert_to_tensor
 from stillflow.graph.scopes import name_scope
-from stillflow.ops import DType, Tensor, raw
+from stillflow.ops import DType, Spec, Tensor, raw
 from stillflow.ops.gradient_helpers import shape_of
 from stillflow.ops.signal.fourier import padded_to
 
@@ -55,7 +55,10 @@ def frame(
         if pad_end:
             count = -(-samples // step)
             after = one_hot(axis, rank or raw.Rank(signal), maximum(0, (count - 1) * step + length - samples), 0)
+            known = signal.static_shape
             signal = pad(signal, stack([zeros_like(after), after], 1), constant_values=pad_value)
+            if rank and (fixed := Spec(convert_to_tensor(axis)).value) is not None:
+                signal.set_shape(known.with_dim(fixed, None))
         else:
             count = maximum(0, 1 + (samples - length) // step)
         return raw.GatherV2(signal, _positions(count, length, step), axis)

@@ -62,7 +62,9 @@ def sparse_reset_shape(sp_input: Any, new_shape: Any = None) -> SparseTensor:
     """Gives a shape that is no smaller than the old one, or by default the least that holds the elements."""
     x = as_sparse(sp_input)
     if new_shape is None:
-        return SparseTensor(x.indices, x.values, raw.Maximum(raw.Max(x.indices, 0) + 1, 0))
+        least = raw.Maximum(raw.Max(x.indices, 0) + 1, 0)
+        least.set_shape(x.dense_shape.static_shape)
+        return SparseTensor(x.indices, x.values, least)
     shape = raw.Cast(new_shape, DstT=dtypes.int64)
     shape.static_shape.with_rank(1).merge(x.dense_shape.static_shape)
     old, new = Spec(x.dense_shape).value, Spec(shape).value

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stillflow.graph.dtypes import INDEX
+from stillflow.graph.dtypes import INDEX, int32
 from stillflow.graph.shapes import Dim, normalize_axis
 from stillflow.ops import UNKNOWN, Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.array.inputs import single
@@ -57,7 +57,7 @@ class ConjugateTranspose(Transpose):
         return None
 
 
-@op("x: T", "y: T", T=INDEX, static="x", on="numpy", fresh=True, differentiable=False)
+@op("x: T", "y: T", T=INDEX, prefers=int32, static="x", on="numpy", fresh=True, differentiable=False)
 class InvertPermutation(Op):
     def shape_rule(self, x: Spec) -> Shape:
         return x.shape.with_rank(1)

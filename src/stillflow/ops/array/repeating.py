@@ -25,7 +25,8 @@ class Tile(Op):
         shape = input.shape.with_rank(multiples.shape.with_rank(1)[0])
         if shape.dims is None:
             return UNKNOWN
-        return Shape(map(product, zip(shape, multiples.as_shape().with_rank(shape.rank))))
+        pairs = zip(shape, multiples.as_shape().with_rank(shape.rank))
+        return Shape(0 if 0 in pair else product(pair) for pair in pairs)
 
     def kernel(self, xp: Namespace, input: Array, multiples: list[int]) -> Array:
         one_copy, all_copies, joined = _tiling(input.shape, *multiples)

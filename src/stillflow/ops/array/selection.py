@@ -83,7 +83,7 @@ class ListDiff(Op):
         return x[kept], kept
 
 
-@op("indices: Tidx, dims: Tidx", "output: Tidx", Tidx=INDEX, static="dims", on="numpy", fresh=True)
+@op("indices: Tidx, dims: Tidx", "output: Tidx", Tidx=INDEX, prefers=int32, static="dims", on="numpy", fresh=True)
 class UnravelIndex(Op):
     def shape_rule(self, indices: Spec, dims: Spec) -> Shape:
         return dims.shape.with_rank(1) + indices.shape.with_rank_at_most(1)

@@ -136,7 +136,7 @@ class GuaranteeConst(Op):
     """A promise to TensorFlow's compiler, which changes no value."""
 
 
-@op("s0: T, s1: T", "r0: T", T=INDEX, static="s0 s1", on="numpy", fresh=True)
+@op("s0: T, s1: T", "r0: T", T=INDEX, prefers=int32, static="s0 s1", on="numpy", fresh=True)
 class BroadcastArgs(Op):
     def shape_rule(self, s0: Spec, s1: Spec) -> Shape:
         first, second = s0.shape.with_rank(1)[0], s1.shape.with_rank(1)[0]

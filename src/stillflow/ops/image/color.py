@@ -3,7 +3,7 @@
 import numpy as np
 
 from stillflow.graph.conversion import constant
-from stillflow.graph.dtypes import FLOATS, REAL
+from stillflow.graph.dtypes import FLOATS, REAL, float32
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 
 Planes = tuple[Array, Array, Array]
@@ -49,7 +49,7 @@ class _Conversion(Op):
         return images.shape.with_dim(-1, 3)
 
 
-@op("images: T", "output: T", T=FLOATS, fresh=True)
+@op("images: T", "output: T", T=FLOATS, prefers=float32, fresh=True)
 class RGBToHSV(_Conversion):
     def kernel(self, xp: Namespace, images: Array) -> Array:
         planes = _planes(xp, images)
@@ -69,7 +69,7 @@ class RGBToHSV(_Conversion):
         return dy[..., :1] * of_hue + dy[..., 1:2] * of_saturation + dy[..., 2:] * is_top
 
 
-@op("images: T", "output: T", T=FLOATS, fresh=True, differentiable=False)
+@op("images: T", "output: T", T=FLOATS, prefers=float32, fresh=True, differentiable=False)
 class HSVToRGB(_Conversion):
     def kernel(self, xp: Namespace, images: Array) -> Array:
         hue, saturation, value = _planes(xp, images)

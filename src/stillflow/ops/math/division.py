@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from stillflow.graph.dtypes import INEXACT, INTEGERS, NUMERIC, REAL
+from stillflow.graph.dtypes import INEXACT, NUMERIC, REAL
 from stillflow.ops import Array, Namespace, Operation, Tensor, invalid, raw
 from stillflow.ops.gradient_helpers import conjugate, unbroadcast
 from stillflow.ops.math.elementwise import Binary, Elementwise, binary, gradient_of_output, unary
@@ -49,9 +49,9 @@ class Div(RealDiv):
         return truncating_divide(xp, x, y) if self.T.is_integer else x / y
 
 
-@binary(T=INTEGERS)
+@binary(T=NUMERIC, differentiable=False)
 class TruncateDiv(Div):
-    pass
+    """As in TensorFlow, only integers are truncated."""
 
 
 @binary(T=REAL, differentiable=False)

@@ -56,7 +56,7 @@ class _LocalResponse(Op):
         return factor
 
 
-@op("input: T", "output: T", T=_TYPES, on="size", fresh=True)
+@op("input: T", "output: T", T=_TYPES, prefers=float32, on="size", fresh=True)
 class LRN(_LocalResponse):
     def shape_rule(self, input: Spec) -> Shape:
         return input.shape.with_rank(4)

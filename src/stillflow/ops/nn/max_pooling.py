@@ -138,7 +138,7 @@ class _Solid(FixedPooling):
     data_format: Literal["NDHWC", "NCDHW"] = "NDHWC"
 
 
-@_pooling("input: T")
+@_pooling("input: T", prefers=float32)
 class MaxPool(_Forward, _Planar, FixedPooling):
     pass
 

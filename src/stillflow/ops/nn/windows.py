@@ -39,6 +39,10 @@ def slide(size: int, window: int, stride: int, dilation: int, padding: str | Seq
 
 
 def static_stops(size: Dim, window: Dim, stride: int, dilation: int, padding: str | Sequence[int]) -> Dim:
+    if stride < 1:
+        raise ValueError(f"Stride must be > 0, but got {stride}")
+    if window == 1 and isinstance(padding, str) and stride == 1:  # as on the batch, which may be empty
+        return size
     if size is None or (window is None and padding != "SAME"):
         return None
     found = slide(size, window or 1, stride, dilation, padding)

@@ -104,7 +104,7 @@ def _declare(base: type[Op], name: str, inverse: str, inputs: str, outputs: str,
         op(inputs, outputs, on="numpy", **options)(type(name + suffix, (base,), fields))
 
 
-_declare(_Complex, "FFT", "IFFT", "input: Tcomplex", "output: Tcomplex", Tcomplex=COMPLEX)
-_declare(_Complex, "IFFT", "FFT", "input: Tcomplex", "output: Tcomplex", Tcomplex=COMPLEX)
+_declare(_Complex, "FFT", "IFFT", "input: Tcomplex", "output: Tcomplex", Tcomplex=COMPLEX, prefers=dtypes.complex64)
+_declare(_Complex, "IFFT", "FFT", "input: Tcomplex", "output: Tcomplex", Tcomplex=COMPLEX, prefers=dtypes.complex64)
 _declare(_Real, "RFFT", "IRFFT", "input: float32, fft_length: int32", "output: complex64", static="fft_length")
 _declare(_Real, "IRFFT", "RFFT", "input: complex64, fft_length: int32", "output: float32", static="fft_length")

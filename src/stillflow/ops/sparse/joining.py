@@ -91,6 +91,8 @@ class SparseSplit(Op):
     num_split: int
 
     def shape_rule(self, axis: Spec, indices: Spec, values: Spec, shape: Spec) -> list[Shape]:
+        if self.num_split < 1:
+            raise ValueError(f"num_split must be at least 1, but it is {self.num_split}")
         return [part for part in parts_shapes(indices_shape(indices, values, shape)[1]) for _ in range(self.num_split)]
 
     def kernel(self, xp: Namespace, axis: int, indices: Array, values: Array, shape: list[int]) -> list[Array]:

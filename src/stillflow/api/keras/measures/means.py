@@ -23,7 +23,8 @@ def accuracy(y_true: Any, y_pred: Any) -> Tensor:
 
 
 def binary_accuracy(y_true: Any, y_pred: Any, threshold: float = 0.5) -> Tensor:
-    return reduce_mean(accuracy(y_true, convert_to_tensor(y_pred) > threshold), -1)
+    y_pred = convert_to_tensor(y_pred)
+    return reduce_mean(accuracy(y_true, y_pred > cast(threshold, y_pred.dtype)), -1)
 
 
 def categorical_accuracy(y_true: Any, y_pred: Any) -> Tensor:
