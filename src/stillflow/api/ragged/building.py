@@ -11,7 +11,8 @@ from stillflow.api.array.growing import broadcast_to
 from stillflow.api.array.shapes import shape
 from stillflow.api.gather.gathers import gather
 from stillflow.api.placeholders import placeholder as dense_placeholder
-from stillflow.api.ragged.tensor import RaggedTensor, RaggedTensorValue, row_splits_to_segment_ids
+from stillflow.api.ragged.tensor import RaggedTensor
+from stillflow.api.ragged.values import RaggedTensorValue, row_splits_to_segment_ids
 from stillflow.graph import conversion, dtypes
 from stillflow.graph.scopes import name_scope
 from stillflow.graph.tensor_shape import TensorShape

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, Self
@@ -12,7 +11,7 @@ import numpy as np
 from stillflow.api.array.casts import cast
 from stillflow.api.array.constants import range as arange
 from stillflow.api.array.constants import sequence_mask, zeros
-from stillflow.api.array.growing import broadcast_to, repeat
+from stillflow.api.array.growing import broadcast_to
 from stillflow.api.array.joining import concat
 from stillflow.api.array.shapes import shape
 from stillflow.api.assertions.values import assert_equal, assert_less, assert_non_negative
@@ -20,6 +19,13 @@ from stillflow.api.control_flow.ordering import with_dependencies
 from stillflow.api.gather.gathers import gather
 from stillflow.api.math.cumulative import cumsum
 from stillflow.api.math.reductions import reduce_all, reduce_max
+from stillflow.api.ragged.values import (
+    RaggedTensorValue,
+    as_places,
+    longest,
+    row_splits_to_segment_ids,
+    segment_ids_to_row_splits,
+)
 from stillflow.graph import dtypes
 from stillflow.graph.composites import Composite, SparseTensor
 from stillflow.graph.conversion import convert_to_tensor, register_tensor_conversion_function
@@ -31,65 +37,14 @@ from stillflow.ops.indexing import boolean_mask
 from stillflow.runtime.conversions import register_session_run_conversion_functions
 
 
-class RaggedTensorValue:
-    """What a session gives for a ragged tensor, and takes for one."""
-
-    def __init__(self, values: Any, row_splits: Any) -> None:
-        self.values, self.row_splits = values, row_splits
-        is_nested = isinstance(values, RaggedTensorValue)
-        self.flat_values: Any = values.flat_values if is_nested else values
-        self.nested_row_splits: tuple[Any, ...] = (row_splits, *(values.nested_row_splits if is_nested else ()))
-        self.dtype, self.ragged_rank = values.dtype, len(self.nested_row_splits)
-        self.shape = len(row_splits) - 1, None, *values.shape[1:]
-
-    def to_list(self) -> list[Any]:
-        items = self.values.to_list() if isinstance(self.values, RaggedTensorValue) else self.values.tolist()
-        return [items[start:limit] for start, limit in itertools.pairwise(self.row_splits)]
-
-    def __str__(self) -> str:
-        return f"<tf.RaggedTensorValue {self.to_list()}>"
-
-    def __repr__(self) -> str:
-        return f"tf.RaggedTensorValue(values={self.values!r}, row_splits={self.row_splits!r})"
-
-
 def as_values(values: Any) -> Any:
     if isinstance(values, RaggedTensorValue):
         return RaggedTensor.from_nested_row_splits(values.flat_values, values.nested_row_splits, validate=False)
     return values if isinstance(values, RaggedTensor) else convert_to_tensor(values, name="values")
 
 
-def _as_places(places: Any) -> Tensor:
-    places = convert_to_tensor(places, dtype_hint=dtypes.int64)
-    if places.dtype not in dtypes.INDEX:
-        raise ValueError(f"Rows must be described by int32 or int64 values, not {places.dtype.name}")
-    places.shape.assert_has_rank(1)
-    return places
-
-
 def _count(values: Any, dtype: DType) -> Tensor:
     return values.nrows(dtype) if isinstance(values, RaggedTensor) else shape(values, out_type=dtype)[0]
-
-
-def _longest(lengths: Tensor) -> Tensor:
-    return raw.Maximum(reduce_max(lengths), 0)
-
-
-def row_splits_to_segment_ids(splits: Any, name: str | None = None, out_type: Any = None) -> Tensor:
-    with name_scope(name, "RaggedSplitsToSegmentIds", [splits]):
-        splits = _as_places(splits)
-        rows = arange(raw.Size(splits) - 1)
-        return cast(repeat(rows, cast(splits[1:] - splits[:-1], dtypes.int32), 0), out_type or splits.dtype)
-
-
-def segment_ids_to_row_splits(
-    segment_ids: Any, num_segments: Any = None, out_type: Any = None, name: str | None = None
-) -> Tensor:
-    with name_scope(name, "SegmentIdsToRaggedSplits", [segment_ids]):
-        ids = _as_places(segment_ids)
-        count = _longest(ids + 1) if num_segments is None else cast(num_segments, ids.dtype)
-        lengths = raw.UnsortedSegmentSum(raw.OnesLike(ids), ids, count)
-        return cast(concat([[0], cumsum(lengths)], 0), out_type or ids.dtype)
 
 
 def _elementwise(apply: Callable[[Any, Any], Any]) -> Callable[[RaggedTensor, Any], RaggedTensor]:
@@ -116,7 +71,7 @@ class RaggedTensor(Composite):
     @classmethod
     def from_row_splits(cls, values: Any, row_splits: Any, name: str | None = None, validate: bool = True) -> Self:
         with name_scope(name, "RaggedFromRowSplits"):
-            values, splits = as_values(values), _as_places(row_splits)
+            values, splits = as_values(values), as_places(row_splits)
             values.shape.with_rank_at_least(1)
             if validate:
                 message = "Arguments do not form a valid RaggedTensor"
@@ -130,23 +85,23 @@ class RaggedTensor(Composite):
 
     @classmethod
     def from_row_lengths(cls, values: Any, row_lengths: Any, name: str | None = None, validate: bool = True) -> Self:
-        return cls.from_row_limits(values, cumsum(_as_places(row_lengths)), name, validate)
+        return cls.from_row_limits(values, cumsum(as_places(row_lengths)), name, validate)
 
     @classmethod
     def from_row_limits(cls, values: Any, row_limits: Any, name: str | None = None, validate: bool = True) -> Self:
-        limits = _as_places(row_limits)
+        limits = as_places(row_limits)
         return cls.from_row_splits(values, concat([zeros([1], limits.dtype), limits], 0), name, validate)
 
     @classmethod
     def from_row_starts(cls, values: Any, row_starts: Any, name: str | None = None, validate: bool = True) -> Self:
-        values, starts = as_values(values), _as_places(row_starts)
+        values, starts = as_values(values), as_places(row_starts)
         return cls.from_row_splits(values, concat([starts, _count(values, starts.dtype)[None]], 0), name, validate)
 
     @classmethod
     def from_value_rowids(
         cls, values: Any, value_rowids: Any, nrows: Any = None, name: str | None = None, validate: bool = True
     ) -> Self:
-        ids = _as_places(value_rowids)
+        ids = as_places(value_rowids)
         if validate:
             checks = [assert_non_negative(ids[1:] - ids[:-1], message="value_rowids must be sorted")]
             checks += [] if nrows is None else [assert_less(ids, cast(nrows, ids.dtype), message="nrows is too small")]
@@ -255,7 +210,7 @@ class RaggedTensor(Composite):
     def bounding_shape(self, axis: Any = None, name: str | None = None, out_type: Any = None) -> Tensor:
         with name_scope(name, "RaggedBoundingBox"):
             kind = out_type or self.row_splits.dtype
-            outer = [self.nrows(kind), *(cast(_longest(lengths), kind) for lengths in self.nested_row_lengths())]
+            outer = [self.nrows(kind), *(cast(longest(lengths), kind) for lengths in self.nested_row_lengths())]
             sizes = concat([raw.Pack(outer), shape(self.flat_values, out_type=kind)[1:]], 0)
             return sizes if axis is None else gather(sizes, axis)
 
@@ -274,7 +229,7 @@ class RaggedTensor(Composite):
             values = self.values.to_tensor(default_value) if isinstance(self.values, RaggedTensor) else self.values
             filler = zeros([], self.dtype) if default_value is None else convert_to_tensor(default_value, self.dtype)
             padded = concat([values, broadcast_to(filler, shape(values)[1:])[None]], 0)
-            columns = arange(_longest(self.row_lengths()))
+            columns = arange(longest(self.row_lengths()))
             places = self.row_starts()[:, None] + columns
             dense = gather(padded, raw.SelectV2(places < self.row_limits()[:, None], places, self.row_splits[-1]))
             dense.set_shape(self.shape)

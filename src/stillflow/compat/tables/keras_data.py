@@ -7,6 +7,8 @@ def _homes(module: str) -> str:
     return f"keras.{module} python.keras.{module}"
 
 
+_IMAGE = _homes("preprocessing.image")
+
 ROWS = [
     *(
         Row("api.keras.datasets", into=_homes(f"datasets.{name}"), names=f"load_data={name}")
@@ -22,4 +24,13 @@ ROWS = [
         names="make_sampling_table skipgrams TimeseriesGenerator",
     ),
     Row("api.keras.preprocessing", into=_homes("preprocessing.text"), names="tokenizer_from_json"),
+    Row("api.keras.images.files", into=_IMAGE, names="load_img save_img img_to_array array_to_img"),
+    Row("api.keras.images.generator", into=_IMAGE, names="ImageDataGenerator"),
+    Row("api.keras.images.batches", into=_IMAGE, names="Iterator NumpyArrayIterator DirectoryIterator"),
+    Row(
+        "api.keras.images.warps",
+        into=_IMAGE,
+        names="""apply_affine_transform apply_brightness_shift apply_channel_shift random_brightness
+        random_channel_shift random_rotation random_shear random_shift random_zoom""",
+    ),
 ]
