@@ -2,6 +2,7 @@
 
 import pytest
 
+from stillflow.compat.old_code import compiler, ownership
 from tests.programs import output, python, run_source, stillflow, write
 
 IS_OLD = "import numpy as np\ntry:\n    old = np.float is float\nexcept AttributeError:\n    old = False\n"
@@ -124,3 +125,23 @@ def test_modules_from_an_old_protoc_import(tmp_path):
         print(api_implementation.Type() != "python", pickle.loads(pickle.dumps(box_pb2.Box(kind=1))))
     """
     assert output(run_source(tmp_path, source)) == "True kind: DT_FLOAT"
+
+
+@pytest.mark.parametrize(("version", "python_of_it"), [("1.15.0", 3), ("2.20.0", None)])
+def test_only_tensorboard_1_is_old(tmp_path, version, python_of_it):
+    site = tmp_path / "site-packages"
+    write(site / f"tensorboard-{version}.dist-info" / "METADATA", "")
+    assert ownership.python_of(str(site / "tensorboard" / "lazy.py")) == python_of_it
+
+
+@pytest.mark.filterwarnings("error")
+def test_old_spellings_draw_no_warning():
+    namespace = {}
+    exec(compiler.compile_file(b"x = 1\nsame = x is 1", "old.py", 3), namespace)
+    assert namespace["same"]
+
+
+def test_tests_under_pytest_are_old_code(tmp_path):
+    write(tmp_path / "test_old.py", IS_OLD + "def test_it():\n    assert old\n")
+    ran = stillflow("run", "-m", "pytest", "-q", cwd=tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    assert "1 passed" in ran.stdout

@@ -14,7 +14,12 @@ _python2_builtins: dict[str, Any] = {}
 
 def compile_file(source: bytes, filename: str, python: int) -> CodeType:
     compiled[filename] = python
-    return cache.remembered(("code", source, filename, python), lambda: _compile_module(source, filename, python))
+
+    def compile_quietly() -> CodeType:
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # `x is 1` drew none in its day.
+            return _compile_module(source, filename, python)
+
+    return cache.remembered(("code", source, filename, python), compile_quietly)
 
 
 def needs_python3(path: str) -> bool:
