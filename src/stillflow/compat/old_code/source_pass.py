@@ -142,13 +142,13 @@ class _Rewriter(ast.NodeTransformer):
                 node.args = [convert, items if isinstance(items, ast.Starred) else _call("scalars", items)]
         return node
 
-    def _visit_test(self, node: ast.If | ast.While | ast.IfExp) -> ast.AST:
+    def _visit_test(self, node: ast.If | ast.While | ast.IfExp | ast.Assert) -> ast.AST:
         test, node.test = self._condition(node.test), ast.Constant(None)
         self.generic_visit(node)
         node.test = test
         return node
 
-    visit_If = visit_While = visit_IfExp = _visit_test
+    visit_If = visit_While = visit_IfExp = visit_Assert = _visit_test
 
     def _may_be_array(self, node: ast.expr) -> bool:
         return self._survey.uses_arrays and not self._scope.kind(node)
