@@ -144,6 +144,21 @@ def test_0_12_names_for_buckets_and_fused_convolutions():
     assert run(tf.nn.fused_resize_and_pad_conv2d(image, [1, 3], margins, *options, True)).ravel().tolist() == [3, 3, 5]
 
 
+def test_a_bounded_spec():
+    spec = framework.BoundedTensorSpec.from_spec(tf.TensorSpec([2], tf.uint8))
+    assert (
+        spec == framework.BoundedTensorSpec([2], tf.uint8, 0, 255) != framework.BoundedTensorSpec([2], tf.uint8, 0, 9)
+    )
+    with pytest.raises(ValueError):
+        framework.BoundedTensorSpec([2], tf.uint8, [0, 0, 0], 1)
+
+
+def test_small_names_of_0_12():
+    assert tf.graph_util.set_cpu0("/job:a/gpu:1") == "/job:a/device:CPU:0"
+    assert tf.qint8 in tf.QUANTIZED_DTYPES and tf.int8 not in tf.QUANTIZED_DTYPES
+    assert run(tf.nn.xw_plus_b_v1([[2.0]], [[3.0]], [1.0])).tolist() == [[7]]
+
+
 def test_an_experimental_function_warns(caplog):
     assert framework.experimental(abs)(-1) == 1
     assert "is experimental" in caplog.text

@@ -34,6 +34,13 @@ def test_an_estimator_trains_under_a_strategy(tmp_path):
     assert estimator.train(lambda: tf.data.Dataset.from_tensors(2.0)).get_variable_value("w") == 0.5
 
 
+def test_a_keras_model_is_built_in_a_scope():
+    with (strategy := distribute.MirroredStrategy()).scope():
+        model = tf.keras.Sequential([tf.keras.layers.Dense(1, kernel_initializer="ones", input_shape=[1])])
+        model.compile("sgd", "mse", distribute=strategy)
+    assert model.train_on_batch([[2.0]], [[0.0]]) == 4
+
+
 def test_several_replicas_are_refused():
     with pytest.raises(NotImplementedError, match="with 4 replicas"):
         tf.contrib.distribute.MirroredStrategy(num_gpus=4)

@@ -47,6 +47,10 @@ def test_missing_names_and_broken_files_are_reported_together(check):
     assert "broken.py: line 2" in text
 
 
+def test_a_name_that_is_out_of_scope_comes_with_the_reason(check):
+    assert "TF Lite is out of scope" in check({"convert.py": TF + "tf.lite.Interpreter"}, ".")[1]
+
+
 def test_requirements_in_utf_16_are_named(check, tmp_path):
     (tmp_path / "requirements.txt").write_text("tensorflow==1.4", encoding="utf-16")
     assert "UTF-16" in check({"train.py": TF})[1]["unread"][0]["problem"]

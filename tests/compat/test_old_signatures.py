@@ -51,6 +51,7 @@ def calls():
         "contrib.losses.absolute_difference": ([x, None, 1.0, "mine", x + 3], 3),
         "image.non_max_suppression": ([[[0.0, 0, 1, 1]] * 2, [1.0, 2.0], 2, 0.5, "mine"], [1]),
         "nn.avg_pool3d": ([volume, [1, 1, 2, 2, 1], deep, "VALID", "mine"], [3.75]),
+        "nn.avg_pool3d_grad": ([[1, 1, 2, 2, 1], cube, [1, 1, 2, 2, 1], deep, "VALID", "mine"], [0.5] * 4),
         "nn.conv2d_backprop_input": ([[1, 2, 2, 1], kernel, image, flat, "SAME", True, "NHWC", "mine"], [2, 4, 8, 16]),
         "nn.conv3d": ([volume, cube, deep, "SAME", "mine"], [2, 4, 8, 16]),
         "nn.conv3d_backprop_filter_v2": ([volume, deep, volume, deep, "SAME", "mine"], [85]),
@@ -100,6 +101,14 @@ def test_an_old_function_is_one_object_that_pickles_and_takes_arg_scopes(old):
     assert pickle.loads(pickle.dumps(old("nn.softmax"))) is old("python.ops.nn_ops.softmax")
     with tf.contrib.slim.arg_scope([old("contrib.slim.layer_norm")], scope="mine"):
         assert old("contrib.layers.layer_norm")(tf.ones([1, 2])).name.startswith("mine/")
+
+
+def test_an_evaluation_restores_the_variables_that_it_is_given(old, tmp_path):
+    with tf.Graph().as_default(), tf.Session() as session:
+        tf.Variable(7, name="average").initializer.run()
+        path = tf.train.Saver().save(session, str(tmp_path / "model"))
+    value = tf.Variable(0)
+    assert old("contrib.training.evaluate_once")(path, "", None, None, None, value, None, {"average": value}) == 7
 
 
 def test_a_program_that_may_be_for_1_x_keeps_the_new_order(old, release):

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from stillflow.compat import out_of_scope
 from stillflow.compat.detection import wording
 from stillflow.compat.detection.clues import TENSORFLOW_2, Place, PythonClue, ReleaseClue
 from stillflow.formats.terminal import printable
@@ -92,6 +93,7 @@ def _as_lines(survey: Survey, report: dict[str, Any]) -> Iterator[str]:
     yield "TensorFlow names that stillflow lacks:" + (" none" * (not survey.missing))
     for name, places in survey.missing.items():
         yield f"  {name}  {_some([wording.place(place, folder) for place in places])}"
+    yield from (f"  {why}" for why in dict.fromkeys(map(out_of_scope.reason, survey.missing)) if why)
     if survey.unread:
         yield "Files that could not be read:"
         yield from (f"  {entry['file']}: {entry['problem']}" for entry in report["unread"])

@@ -188,6 +188,7 @@ INTEGERS = (*INDEX, int8, int16, uint8, uint16, uint32, uint64)
 REAL = FLOATS + INTEGERS
 NUMERIC = REAL + COMPLEX
 QUANTIZED = (qint8, quint8, qint16, quint16, qint32)
+QUANTIZED_DTYPES = frozenset([*QUANTIZED, *(dtype._as_ref for dtype in QUANTIZED)])
 
 
 def name_in_errors(dtype: DType) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
+
 from stillflow.api.data import nest
 from stillflow.graph import dtypes
 from stillflow.graph.composites import SparseTensor, SparseTensorValue
@@ -107,6 +109,34 @@ class TensorSpec(_ShapedSpec):
 
     def __repr__(self) -> str:
         return f"TensorSpec(shape={self.shape}, dtype={self.dtype!r}, name={self.name!r})"
+
+
+class BoundedTensorSpec(TensorSpec):
+    """The bounds are inclusive, and describe the values without being enforced."""
+
+    def __init__(self, shape: Any, dtype: Any, minimum: Any, maximum: Any, name: str | None = None) -> None:
+        super().__init__(shape, dtype, name)
+        if minimum is None or maximum is None:
+            raise ValueError(f"minimum and maximum must be provided; but saw {minimum!r} and {maximum!r}")
+        self.minimum, self.maximum = (np.array(bound, self.dtype.numpy) for bound in (minimum, maximum))
+        for bound in self.minimum, self.maximum:
+            self.static.broadcast(Shape(bound.shape))
+
+    @classmethod
+    def from_spec(cls, spec: Any) -> BoundedTensorSpec:
+        bounds = getattr(spec, "minimum", spec.dtype.min), getattr(spec, "maximum", spec.dtype.max)
+        return cls(spec.shape, spec.dtype, *bounds, spec.name)
+
+    def with_shape(self, shape: Shape) -> Self:
+        return type(self)(shape, self.dtype, self.minimum, self.maximum)
+
+    def __eq__(self, other: Any) -> bool:
+        return type(other) is type(self) and repr(other) == repr(self)
+
+    __hash__ = TensorSpec.__hash__
+
+    def __repr__(self) -> str:
+        return f"Bounded{super().__repr__()[:-1]}, minimum={self.minimum.tolist()}, maximum={self.maximum.tolist()})"
 
 
 class SparseTensorSpec(_ShapedSpec):

@@ -11,6 +11,7 @@ from stillflow.formats import messages
 from stillflow.formats.graph_defs.nodes import Port, source_name
 from stillflow.formats.graph_files import read_message
 from stillflow.formats.paths import AnyPath, local_path
+from stillflow.graph.devices import DeviceSpec
 from stillflow.graph.graph import Graph
 from stillflow.graph.tensor_shape import TensorShape
 from stillflow.graph.walks import reachable
@@ -116,6 +117,10 @@ def strip_unused_from_files(
 def tensor_shape_from_node_def_name(graph: Graph, input_name: str) -> TensorShape:
     port = Port.parse(input_name)
     return graph.get_tensor_by_name(f"{port.node}:{port.output}").shape
+
+
+def set_cpu0(device_string: str) -> str:
+    return DeviceSpec.from_string(device_string).replace(device_type="CPU", device_index=0).to_string()
 
 
 def must_run_on_cpu(node: Any, pin_variables_on_cpu: bool = False) -> bool:

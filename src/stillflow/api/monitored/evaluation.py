@@ -14,6 +14,7 @@ from stillflow.api.monitored.hooks.protocol import SessionRunArgs, SessionRunCon
 from stillflow.api.monitored.scaffold import Scaffold
 from stillflow.api.monitored.sessions import Hooks, MonitoredSession
 from stillflow.api.platform import logs
+from stillflow.api.saving.saver import Saver
 from stillflow.api.saving.state import checkpoints_iterator
 from stillflow.api.variables.assignments import assign_add
 from stillflow.api.variables.scopes import get_variable
@@ -91,6 +92,11 @@ def _evaluator(
     return evaluate
 
 
+def _restoring(variables: Any, scaffold: Scaffold | None) -> Scaffold | None:
+    """0.12 takes the variables, where later releases take a scaffold with a saver."""
+    return scaffold if variables is None else Scaffold(saver=Saver(variables), copy_from_scaffold=scaffold)
+
+
 def evaluate_once(
     checkpoint_path: AnyPath | None,
     master: str = "",
@@ -101,8 +107,11 @@ def evaluate_once(
     final_ops_feed_dict: Any = None,
     hooks: Hooks = None,
     config: Any = None,
+    *,
+    variables_to_restore: Any = None,
 ) -> Any:
     """Runs `eval_ops` until a hook or the input stops it, and returns the values of `final_ops`."""
+    scaffold = _restoring(variables_to_restore, scaffold)
     evaluate = _evaluator(master, scaffold, eval_ops, feed_dict, final_ops, final_ops_feed_dict, hooks, config)
     return evaluate(checkpoint_path)
 
@@ -121,8 +130,11 @@ def evaluate_repeatedly(
     max_number_of_evaluations: int | None = None,
     timeout: float | None = None,
     timeout_fn: Callable[[], bool] | None = None,
+    *,
+    variables_to_restore: Any = None,
 ) -> Any:
     """Evaluates each new checkpoint, and returns the last one's values of `final_ops`."""
+    scaffold = _restoring(variables_to_restore, scaffold)
     evaluate = _evaluator(master, scaffold, eval_ops, feed_dict, final_ops, final_ops_feed_dict, hooks, config)
     paths = checkpoints_iterator(checkpoint_dir, eval_interval_secs, timeout, timeout_fn)
     values = None

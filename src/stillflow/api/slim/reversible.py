@@ -1,4 +1,4 @@
-"""Reversible residual blocks. Their gradients keep the activations, where TensorFlow computes them again."""
+"""A reversible residual block as a layer, which also runs backwards. Its gradient keeps the activations."""
 
 from collections.abc import Callable
 from typing import Any
@@ -53,16 +53,3 @@ class RevBlock(Layer):
 
     def backward(self, y1: Tensor, y2: Tensor) -> tuple[Tensor, Tensor]:
         return self([y1, y2], forward=False)
-
-
-def rev_block(
-    x1: Tensor,
-    x2: Tensor,
-    f: Any,
-    g: Any,
-    num_layers: int = 1,
-    f_side_input: Any = None,
-    g_side_input: Any = None,
-    is_training: bool = True,
-) -> tuple[Tensor, Tensor]:
-    return RevBlock(f, g, num_layers, f_side_input, g_side_input).forward(x1, x2)

@@ -3,6 +3,7 @@ from stillflow.compat.rows import Fallback, Row
 _OPS = "python.framework.ops"
 
 ROWS = [
+    Row("graph.dtypes", into="tf dtypes python.framework.dtypes", names="QUANTIZED_DTYPES"),
     Row(
         "graph.dtypes",
         into="tf dtypes python.framework.dtypes",

@@ -58,7 +58,7 @@ ROWS = [
     Row(
         "api.graphs.cutting",
         into=_GRAPH_UTIL,
-        names="extract_sub_graph remove_training_nodes must_run_on_cpu tensor_shape_from_node_def_name",
+        names="extract_sub_graph remove_training_nodes must_run_on_cpu set_cpu0 tensor_shape_from_node_def_name",
     ),
     Row("api.graphs.freezing", into=_GRAPH_UTIL, names="convert_variables_to_constants"),
     Row("api.graphs.freezing", into="python.tools.freeze_graph", names="freeze_graph freeze_graph_with_def_protos"),

@@ -82,7 +82,7 @@ ROWS = [
         into=f"contrib.framework {_OPS}.checkpoint_ops",
         names="load_and_remap_matrix_initializer load_embedding_initializer load_linear_multiclass_bias_initializer",
     ),
-    Row("api.slim.reversible", into=_layers("rev_block_lib"), names="RevBlock rev_block"),
+    Row("api.slim.reversible", into=_layers("rev_block_lib"), names="RevBlock"),
     Row("api.arguments", into="python.util.deprecation", names="deprecated_argument_lookup=either"),
     Row(
         "api.slim.weighted",

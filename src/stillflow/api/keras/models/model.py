@@ -19,6 +19,7 @@ from stillflow.api.keras.nodes import lone_or_list
 from stillflow.api.keras.optimizers.stock import get_optimizer
 from stillflow.api.keras.ownership import Assignable
 from stillflow.api.placeholders import placeholder
+from stillflow.api.strategies import Strategy
 from stillflow.graph import dtypes, nest
 from stillflow.graph.composites import convert_to_tensor_or_indexed_slices
 from stillflow.graph.errors import NotInStillflowError
@@ -60,8 +61,10 @@ class Model(Network):
         distribute: Any = None,
         **kwargs: Any,
     ) -> None:
-        if distribute or kwargs.pop("run_eagerly", None):
-            raise NotInStillflowError("compiling a Keras model with `distribute` or `run_eagerly`")
+        if not isinstance(distribute, Strategy | None):
+            raise TypeError(f"`distribute` must be a tf.distribute.Strategy, not {distribute!r}")
+        if kwargs.pop("run_eagerly", None):
+            raise NotInStillflowError("compiling a Keras model with `run_eagerly`")
         kwargs.pop("experimental_run_tf_function", None)  # It concerns eager execution only.
         if unknown := kwargs.keys() - {"feed_dict", "fetches", "options", "run_metadata"}:
             raise TypeError(f"Invalid keyword argument(s) in `compile`: {unknown}")
