@@ -18,7 +18,8 @@ class Select(Op):
     def shape_rule(self, condition: Spec, t: Spec, e: Spec) -> Shape:
         shape, rank = t.shape.merge(e.shape), condition.shape.rank
         if rank == 1 and shape.rank != 0:
-            return shape[:1].merge(condition.shape) + shape[1:]
+            shape[:1].merge(condition.shape)  # TensorFlow checks this, but learns nothing from it.
+            return shape
         return shape.merge(condition.shape) if rank else shape
 
     def kernel(self, xp: Namespace, condition: Array, t: Array, e: Array) -> Array:
