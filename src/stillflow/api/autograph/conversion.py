@@ -64,9 +64,9 @@ def converted(function: Any) -> Any:
 
 @functools.lru_cache(4096)
 def _converted_code(code: types.CodeType, filename: str) -> types.CodeType | None:
-    module = _parsed("".join(linecache.getlines(filename)), filename)
-    found = [node for node in ast.walk(module) if _is_source_of(node, code)] if module else []
-    if module is None or len(found) != 1 or not statements.can_rewrite(found[0]):
+    module, functions = _parsed("".join(linecache.getlines(filename)), filename)
+    found = [node for node in functions if _is_source_of(node, code)]
+    if len(found) != 1 or not statements.can_rewrite(found[0]):
         return None
     *outer, _ = code.co_qualname.split(".")
     classes = [name for name, following in zip(outer, [*outer[1:], ""]) if "<locals>" not in (name, following)]
@@ -88,15 +88,16 @@ def _converted_code(code: types.CodeType, filename: str) -> types.CodeType | Non
 
 
 @functools.lru_cache(16)
-def _parsed(source: str, filename: str) -> ast.Module | None:
+def _parsed(source: str, filename: str) -> tuple[ast.Module, list[ast.FunctionDef | ast.Lambda]]:
     try:
-        return hooks.parse_like_file(source, filename)
+        module = hooks.parse_like_file(source, filename)
     except SyntaxError:
-        return None
+        module = ast.Module([], [])
+    return module, [node for node in ast.walk(module) if isinstance(node, ast.FunctionDef | ast.Lambda)]
 
 
-def _is_source_of(node: ast.AST, code: types.CodeType) -> bool:
-    if not isinstance(node, ast.FunctionDef | ast.Lambda) or getattr(node, "name", "<lambda>") != code.co_name:
+def _is_source_of(node: ast.FunctionDef | ast.Lambda, code: types.CodeType) -> bool:
+    if getattr(node, "name", "<lambda>") != code.co_name:
         return False
     first_line = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
     parameters = [each.arg for each in node.args.posonlyargs + node.args.args]
