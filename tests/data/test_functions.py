@@ -16,6 +16,46 @@ def run(fetches):
         return sess.run(fetches)
 
 
+def test_a_map_function_may_branch_and_loop_on_tensors():
+    def steps_to_one(n):
+        steps = tf.constant(0)
+        while n > 1:
+            n = n // 2 if tf.equal(n % 2, 0) else 3 * n + 1
+            steps += 1
+        return steps
+
+    batch = tf.data.Dataset.range(1, 5).map(steps_to_one).batch(4)
+    assert run(batch.make_one_shot_iterator().get_next()).tolist() == [0, 1, 7, 2]
+
+
+def test_a_reduction_in_a_traced_function_runs_for_its_effects():
+    total = tf.Variable(0, dtype=tf.int64, use_resource=True)
+
+    @tf.function
+    def add_up():
+        tf.data.Dataset.range(4).reduce(total * 0, lambda _, n: total.assign_add(n))
+        return total.read_value()
+
+    assert run(add_up()) == 6
+
+
+def test_take_lets_go_of_its_generator():
+    closed = []
+
+    def forever():
+        try:
+            yield from iter(int, 1)
+        finally:
+            closed.append(True)
+
+    element = tf.data.Dataset.from_generator(forever, I).take(1).make_one_shot_iterator().get_next()
+    with tf.Session() as sess:
+        assert (sess.run(element), closed) == (0, [])
+        with pytest.raises(tf.errors.OutOfRangeError):
+            sess.run(element)
+        assert closed == [True]
+
+
 def test_a_call_is_one_op_named_after_its_function():
     @function.Defun(F, F, func_name="Both", shape_func=lambda op: [op.inputs[0].shape] * 2)
     def both(x, y):

@@ -128,6 +128,7 @@ class Change(enum.Enum):
         "a CTC beam search reports log probabilities, not scores relative to the best path",
     )
     NARROW_KERAS_INITIALIZERS = (1, 11), "Keras's random initialisers have a spread of 0.05, not 1"
+    AUTOGRAPH_IN_DATASETS = (1, 14), "a dataset's function may use `if`, `while` and `for` on tensors"
     PREDICTIONS_LIST_ALL_CLASSES = (1, 14), "a ready-made classifier also predicts `all_class_ids` and `all_classes`"
     PLUS_IS_ADD_V2 = (1, 15), "`+` makes an op of the type AddV2, not Add"
     PACKING_CASTS = (1, 11), "a list of tensors is cast to the dtype that it is converted to"

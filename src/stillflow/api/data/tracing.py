@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from stillflow.api.data import nest, specs
 from stillflow.graph import dtypes
+from stillflow.graph.errors import OperatorNotAllowedInGraphError
 from stillflow.graph.functions import Function, FunctionGraph
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import get_default_graph
 from stillflow.ops import Tensor, raw
 
@@ -23,6 +25,18 @@ class Traced(NamedTuple):
 
 def trace(func: Callable[..., Any], spec: Any, transformation: str) -> Traced:
     """A plain tuple is passed as several arguments, and a list that is returned counts as a tuple."""
+    try:
+        return _trace_as_it_is(func, spec, transformation)
+    except OperatorNotAllowedInGraphError:
+        if not Change.AUTOGRAPH_IN_DATASETS.may_hold:
+            raise
+    # Few functions branch or loop on a tensor, so only those are rewritten.
+    from stillflow.api.autograph.conversion import converted
+
+    return _trace_as_it_is(converted(func), spec, transformation)
+
+
+def _trace_as_it_is(func: Callable[..., Any], spec: Any, transformation: str) -> Traced:
     graph = FunctionGraph(f"{transformation}_{getattr(func, '__name__', type(func).__name__)}", get_default_graph())
     with graph.as_default():
         leaves = enumerate(nest.flatten(spec))

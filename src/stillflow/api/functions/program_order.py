@@ -26,7 +26,8 @@ def order_effects(graph: FunctionGraph) -> list[Operation]:
 def _uses_state(op: Operation) -> bool:
     if not op.rule.traits.stateful or not op.inputs or isinstance(op.rule, Seeded):
         return False
-    return not op.type.startswith(_ORDERED_BY_DATA) and not op.type.endswith("Dataset")
+    is_recipe = op.type.endswith("Dataset") and op.type != "ReduceDataset"
+    return not op.type.startswith(_ORDERED_BY_DATA) and not is_recipe
 
 
 def _only_reads(unit: Operation | Loop) -> bool:

@@ -37,6 +37,8 @@ ROWS = [
         into="data.experimental",
         names="OptimizationOptions MapVectorizationOptions ThreadingOptions DistributeOptions",
     ),
+    Row("api.data.options", into="python.data.experimental.ops.threading_options", names="ThreadingOptions"),
+    Row("api.data.options", into="python.data.experimental.ops.optimization_options", names="OptimizationOptions"),
     Row("api.data.specs", into="data", names="get_output_types get_output_shapes get_output_classes"),
     Row(
         "api.data.specs",
@@ -53,7 +55,8 @@ ROWS = [
     Row(
         "api.data.specs",
         into="python.data.util.structure",
-        names="are_compatible normalize_element=normalize convert_legacy_structure=from_legacy",
+        names="""are_compatible normalize_element=normalize convert_legacy_structure=from_legacy
+        type_spec_from_value=spec_of""",
     ),
     Row("api.data.specs", into="tf contrib.framework python.framework.tensor_spec", names="TensorSpec"),
     Row("api.data.specs", into="tf python.framework.sparse_tensor", names="SparseTensorSpec"),

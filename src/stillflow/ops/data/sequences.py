@@ -19,6 +19,7 @@ from stillflow.ops.data.cursors import (
     Cursor,
     Dataset,
     Element,
+    Items,
     OneByOne,
     Scope,
 )
@@ -86,7 +87,10 @@ class _Taken(Cursor):
         self._source, self._left = source, count
 
     def take(self, most: int) -> Chunk:
-        chunk = self._source.take(min(most, self._left)) if self._left else []
+        if not self._left:
+            self._source = Items(())  # This lets go of a generator or a file.
+            return []
+        chunk = self._source.take(min(most, self._left))
         self._left -= len(chunk)
         return chunk
 
