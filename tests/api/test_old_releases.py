@@ -217,3 +217,12 @@ def test_an_axis_of_unknown_shape_may_come_first():
     axis, x = tf.placeholder(tf.int32), tf.ones([2, 4])
     found = tf.Session().run([tf.concat(axis, [x, x]), *tf.split(axis, 2, x), *tf.split_v(x, 2, axis)], {axis: 1})
     assert [each.shape for each in found] == [(2, 8), *[(2, 2)] * 4]
+
+
+def test_old_renormalization_corrects_nothing_in_its_first_step(release):
+    release("1.14")
+    layer = tf.layers.BatchNormalization(momentum=0.5, epsilon=0, renorm=True)
+    outputs, session = layer.apply(tf.constant([[1.0], [5]]), training=True), tf.Session()
+    session.run(tf.global_variables_initializer())
+    np.testing.assert_allclose(session.run([outputs, layer.updates])[0], [[-1], [1]])
+    np.testing.assert_allclose(session.run([layer.moving_mean, layer.moving_variance]), [[1.5], [2.5]], rtol=1e-5)

@@ -225,3 +225,14 @@ def test_old_proximal_steps_lose_the_sign_under_l1(release, version, l1, dense):
 def test_each_stock_optimizer_derives_directly_from_the_base():
     stock = [getattr(tf.train, name) for name in dir(tf.train) if name.endswith("Optimizer") and name != "Optimizer"]
     assert {each.__base__ for each in stock} == {tf.train.Optimizer}
+
+
+@pytest.mark.parametrize(("version", "squares"), [("1.10", 1 + 2**2), ("1.11", 1 + 1**2)])
+def test_old_ftrl_counts_its_shrinkage_among_the_gradients(release, version, squares):
+    release(version)
+    weight = tf.Variable([2.0])
+    optimizer = tf.train.FtrlOptimizer(1.0, initial_accumulator_value=1.0, l2_shrinkage_regularization_strength=0.25)
+    step, session = optimizer.apply_gradients([(tf.constant([1.0]), weight)]), tf.Session()
+    session.run(tf.global_variables_initializer())
+    session.run(step)
+    assert session.run(optimizer.get_slot(weight, "accum")).tolist() == [squares]

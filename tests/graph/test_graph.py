@@ -185,3 +185,18 @@ def test_merge_device_fills_in_what_an_inner_scope_leaves_out():
 def test_references_to_one_tensor_are_equal():
     x, y = tf.constant(1), tf.Variable(1)
     assert [each.deref() for each in dict.fromkeys(z.experimental_ref() for z in (x, y, x))] == [x, y]
+
+
+@pytest.mark.parametrize("key", ["_shape", "_shape_val"])
+def test_a_program_can_loosen_static_shapes(key):
+    x, session = tf.placeholder(tf.int32, [1, 2]), tf.Session()
+    doubled = x * 2
+    flat = tf.reshape(doubled, [-1, 2])
+    for tensor in x, doubled, flat:
+        if key == "_shape":
+            tensor._shape = tf.TensorShape([None, 2])
+        else:
+            tensor.__dict__[key] = tf.TensorShape([None, 2])
+    assert flat.shape.as_list() == [None, 2]
+    assert session.run(flat, {x: [[1, 2], [3, 4]]}).tolist() == [[2, 4], [6, 8]]
+    assert vars(x)["op"] is x.op

@@ -231,3 +231,10 @@ def test_ours_a_second_derivative_of_a_loop_survives_a_file():
         tf.identity(tf.gradients(tf.gradients(y, x), x)[0], "second")
 
     assert run(tf.import_graph_def(built(graph), None, ["second:0"])) == [48]
+
+
+def test_removing_training_nodes_drops_checks_that_others_wait_for():
+    x = tf.placeholder(tf.float32, name="x")
+    tf.negative(tf.verify_tensor_all_finite(x, "x"), name="y")
+    nodes = tf.graph_util.remove_training_nodes(tf.get_default_graph().as_graph_def(), ["y"]).node
+    assert [(node.name, list(node.input)) for node in nodes] == [("x", []), ("y", ["x"])]

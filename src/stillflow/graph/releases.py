@@ -133,6 +133,8 @@ class Change(enum.Enum):
     PLUS_IS_ADD_V2 = (1, 15), "`+` makes an op of the type AddV2, not Add"
     PACKING_CASTS = (1, 11), "a list of tensors is cast to the dtype that it is converted to"
     INTERNAL_RESOURCE_VARIABLES = (1, 12), "`python.ops.variables.Variable` makes resource variables"
+    FTRL_ACCUMULATES_PLAIN_GRADIENTS = (1, 11), "FTRL leaves the L2 shrinkage out of its sum of squares"
+    RENORM_STARTS_FROM_MOVING_STATISTICS = (1, 15), "batch renormalization does not debias its averages"
     SUPPRESSION_AT_THRESHOLD = (1, 15), "non-max suppression also drops a box whose overlap equals the threshold"
     CONSTANT_ASSERTIONS_FAIL_EARLY = (1, 15), "a failing comparison of constants raises while the graph is built"
 
@@ -184,6 +186,8 @@ _SILENT = {
     Change.SHUFFLED_FILE_LISTS,
     Change.DROPOUT_SPARES_LSTM_MEMORY,
     Change.CORRECTED_ADADELTA,
+    Change.FTRL_ACCUMULATES_PLAIN_GRADIENTS,
+    Change.RENORM_STARTS_FROM_MOVING_STATISTICS,
     Change.UNIFORM_ORTHOGONAL,
     Change.NO_INTEGER_GRADIENTS,
     Change.NARROW_KERAS_INITIALIZERS,

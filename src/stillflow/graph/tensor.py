@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import UserDict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,24 @@ if TYPE_CHECKING:
     from stillflow.graph.operation import Operation
 
 
-class Tensor(Operand):
+class _HasDict:
+    pass
+
+
+class _Attributes(UserDict[str, Any]):
+    """A tensor's `__dict__`, through which programs replace its shape from 1.8 on."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._tensor, self.data = tensor, vars(_HasDict)["__dict__"].__get__(tensor)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key == "_shape_val":
+            self._tensor._shape = value
+        else:
+            self.data[key] = value
+
+
+class Tensor(Operand, _HasDict):
     """A symbolic value. `static_shape` is what our own code reads; `shape` is its public form."""
 
     OVERLOADABLE_OPERATORS = OPERATORS
@@ -51,7 +69,21 @@ class Tensor(Operand):
             self._public_shape = TensorShape(self.static_shape)  # Libraries compare it by identity.
         return self._public_shape
 
-    _shape = shape
+    @property
+    def _shape(self) -> TensorShape:
+        return self.shape
+
+    @_shape.setter
+    def _shape(self, shape: Any) -> None:
+        """Programs loosen shapes this way, as when they give a graph made for one image a whole batch."""
+        self.static_shape = to_shape(shape)
+        self.graph.note_rewiring()
+
+    _shape_val = _shape
+    __dict__ = property(_Attributes)  # type: ignore[assignment]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.__dict__]
 
     def get_shape(self) -> TensorShape:
         return self.shape

@@ -57,9 +57,13 @@ def extract_sub_graph(graph_def: Any, dest_nodes: Sequence[str]) -> Any:
 
 
 def remove_training_nodes(input_graph: Any, protected_nodes: Sequence[str] | None = None) -> Any:
-    """Splices out the `CheckNumerics` and `Identity` nodes that order nothing."""
+    """Splices out the `CheckNumerics` nodes, and the `Identity` nodes that order nothing else."""
     graph_def = messages.adopt(messages.GraphDef, input_graph)
     kept = set(protected_nodes or ())
+    checks = {f"^{node.name}" for node in graph_def.node if node.op == "CheckNumerics" and node.name not in kept}
+    graph_def = with_nodes(graph_def, graph_def.node)
+    for node in graph_def.node:
+        node.input[:] = [text for text in node.input if text not in checks]
     for node in graph_def.node:
         kept.update(colocated_names(node), (text[1:] for text in node.input if text.startswith("^")))
     sources = {

@@ -59,7 +59,9 @@ class FtrlV2(Update):
         if not lr_power <= 0:
             raise invalid(f"lr_power is not a non-positive scalar: {lr_power}")
         before = xp.power(accum, -lr_power)
-        accum += grad * grad
+        is_old = self.signature.type.endswith("V2") and not Change.FTRL_ACCUMULATES_PLAIN_GRADIENTS
+        counted = grad + 2 * l2_shrinkage * var if is_old else grad
+        accum += counted * counted
         after = xp.power(accum, -lr_power)
         linear += grad + (2 * l2_shrinkage - (after - before) / lr) * var
         var[...] = xp.where(xp.abs(linear) > l1, (l1 * xp.sign(linear) - linear) / (after / lr + 2 * l2), 0)

@@ -41,6 +41,9 @@ class BatchNormalization(StockLayer):
     renorm: bool
     renorm_clipping: Any
     renorm_momentum: Any
+    renorm_mean_weight: Any
+    renorm_stddev_weight: Any
+    _debiases_renorm = False
     fused: bool | None
     virtual_batch_size: int | None
     adjustment: Any
@@ -144,7 +147,12 @@ class BatchNormalization(StockLayer):
         self._add_affine(sizes)
         self.moving_mean = self._add_statistic("moving_mean", sizes, self.moving_mean_initializer)
         self.moving_variance = self._add_statistic("moving_variance", sizes, self.moving_variance_initializer)
-        if self.renorm:
+        self._debiases_renorm = self.renorm and not Change.RENORM_STARTS_FROM_MOVING_STATISTICS
+        if self._debiases_renorm:
+            for name in "renorm_mean", "renorm_stddev":
+                setattr(self, name, self._add_statistic(name, sizes, "zeros"))
+                setattr(self, f"{name}_weight", self._add_statistic(f"{name}_weight", [], "zeros"))
+        elif self.renorm:
             self.moving_stddev = self._add_statistic("moving_stddev", sizes, first_stddev)
             self.renorm_mean = self._add_statistic("renorm_mean", sizes, self.moving_mean_initializer)
             self.renorm_stddev = self._add_statistic("renorm_stddev", sizes, first_stddev)
@@ -207,8 +215,13 @@ class BatchNormalization(StockLayer):
 
     def _renormalization(self, mean: Tensor, variance: Tensor, training: Any) -> tuple[Tensor, Tensor, list[Tensor]]:
         """Ioffe's corrections r and d, and the moments again, behind the updates of the averages that they use."""
-        stddev, usual = sqrt(variance + self.epsilon), maximum(self.renorm_stddev, self.epsilon**0.5)
-        r, d = stddev / usual, (mean - self.renorm_mean) / usual
+        stddev = sqrt(variance + self.epsilon)
+        if self._debiases_renorm:  # The batch stands in for the history that the averages still lack.
+            center = self.renorm_mean + (1 - self.renorm_mean_weight) * mean
+            usual = self.renorm_stddev + (1 - self.renorm_stddev_weight) * stddev
+        else:
+            center, usual = self.renorm_mean, maximum(self.renorm_stddev, self.epsilon**0.5)
+        r, d = stddev / usual, (mean - center) / usual
         limits = self.renorm_clipping or {}
         if limits.get("rmin") is not None:
             r = maximum(r, limits["rmin"])
@@ -221,6 +234,12 @@ class BatchNormalization(StockLayer):
                 _when(training, self._move, self.renorm_mean, mean, self.renorm_momentum),
                 _when(training, self._move, self.renorm_stddev, stddev, self.renorm_momentum),
             ]
+            if self._debiases_renorm:
+                mean, stddev = (
+                    moved / _when(training, self._move, weight, ones_like(weight), self.renorm_momentum)
+                    for moved, weight in zip(updates, (self.renorm_mean_weight, self.renorm_stddev_weight))
+                )
+                variance = stddev * stddev - self.epsilon
         with control_dependencies(updates):
             seen = [identity(mean), identity(variance)]
         return stop_gradient(r, "renorm_r"), stop_gradient(d, "renorm_d"), seen
@@ -229,7 +248,7 @@ class BatchNormalization(StockLayer):
         return assign_moving_average(average, value, momentum, zero_debias=False)
 
     def _move_variance(self, average: Any, variance: Tensor, momentum: Any) -> Any:
-        if not self.renorm:
+        if not self.renorm or self._debiases_renorm:
             return self._move(average, variance, momentum)
         stddev = self._move(self.moving_stddev, sqrt(variance + self.epsilon), momentum)
         return assign(average, relu(stddev * stddev - self.epsilon), name="AssignNewValue")
