@@ -42,9 +42,9 @@ def test_shares_must_sum_to_one():
 @pytest.mark.parametrize("many", [False, True])
 def test_rejected_examples_are_left_out(many):
     numbers = tf.range(4) if many else tf.train.range_input_producer(4, shuffle=False).dequeue()
-    kept = training.rejection_sample([numbers], lambda row: tf.to_float(row[0] % 2), 4, 1, many, runtime_checks=True)
+    (kept,) = training.rejection_sample([numbers], lambda row: tf.to_float(row[0] % 2), 4, 1, many, runtime_checks=True)
     with running() as session:
-        assert np.ravel(session.run(kept)).tolist() == [1, 3, 1, 3]
+        assert session.run(kept).tolist() == [1, 3, 1, 3]
 
 
 def test_rows_are_repeated_at_their_rates():

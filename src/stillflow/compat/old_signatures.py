@@ -40,7 +40,7 @@ def by_target() -> dict[Any, tuple[str, str]]:
 @functools.cache
 def adapted(value: Any, path: str, parameters: str) -> Any:
     if inspect.isclass(value):  # A class must stay itself, for `isinstance`.
-        value.__init__ = _Initializer(value.__init__, f"self {parameters}")
+        value.__init__ = _Initializer(value.__init__, f"self {parameters}")  # type: ignore[method-assign, assignment]
         return value
     function = _taking(parameters, value)
     function.__module__, _, function.__qualname__ = path.rpartition(".")  # Pickle looks for it there.

@@ -146,7 +146,7 @@ class _SingleHead(Head):
     ) -> Named:
         _, losses, weights, targets = self._inner.create_loss(features, ModeKeys.EVAL, self._checked(logits), labels)
         predictions = self.predictions(logits)
-        arguments = {"average_loss": (losses,)}
+        arguments: Named = {"average_loss": (losses,)}
         arguments |= {key: pick(targets, predictions) for key, (_, pick) in self._measures.items()}
         for key, given in arguments.items():
             spread = raw.BroadcastTo(raw.Cast(weights, DstT=dtypes.float32), raw.Shape(given[0]))

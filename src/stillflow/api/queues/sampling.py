@@ -42,7 +42,7 @@ def rejection_sample(
     prebatch_threads: int = 1,
     runtime_checks: bool = False,
     name: str | None = None,
-) -> Any:
+) -> list[Tensor]:
     with variable_scope(name, "rejection_sample", list(tensors)):
         example = list(map(convert_to_tensor, tensors))
         if enqueue_many:
@@ -50,7 +50,7 @@ def rejection_sample(
         chance = convert_to_tensor(accept_prob_fn(example), dtypes.float32)
         if runtime_checks:
             chance = with_dependencies([assert_non_negative(chance), assert_less_equal(chance, 1.0)], chance)
-        return maybe_batch(example, random_uniform([]) < chance, batch_size, queue_threads)
+        return _listed(maybe_batch(example, random_uniform([]) < chance, batch_size, queue_threads))
 
 
 def _probabilities(values: Any, name: str) -> Tensor:

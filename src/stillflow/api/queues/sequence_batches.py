@@ -25,6 +25,7 @@ from stillflow.ops import Operation, Tensor, raw
 from stillflow.ops.indexing import boolean_mask
 
 Named = Mapping[str, Any]
+_TOO_SMALL = "capacity needs to be >= batch_size."
 _PROGRESS = "length", "total_length", "next_key", "sequence", "sequence_count"
 
 
@@ -63,7 +64,7 @@ class SequenceQueueingStateSaver:
         if not input_sequences or not initial_states:
             raise ValueError("At least one sequence and one state must be given.")
         if capacity is not None and isinstance(batch_size, int) and capacity < batch_size:
-            raise ValueError(f"capacity {capacity} must be greater or equal to batch_size {batch_size}")
+            raise ValueError(f"capacity {capacity} needs to be >= batch_size {batch_size}.")
         self.batch_size, self.num_unroll, self._allow_small_batch = batch_size, num_unroll, allow_small_batch
         with name_scope(name, "InputQueueingStateSaver") as self.name:
             keys, parts = self._segments(input_key, input_length, _tensors(input_sequences), _tensors(input_context))
@@ -74,7 +75,8 @@ class SequenceQueueingStateSaver:
             self.barrier = Barrier(list(types), list(shapes))
             self._places = FIFOQueue(capacity or -1, dtypes.int32, [()])
             # One insertion after another, so that the first settles the order of all the example's segments.
-            with control_dependencies([keys, *everything.values()]):
+            fits = [] if capacity is None else [assert_less_equal(batch_size, capacity, message=_TOO_SMALL)]
+            with control_dependencies([keys, *everything.values(), *fits]):
                 step = self._places.enqueue(0)
             for index, (component, part) in enumerate(everything.items()):
                 with control_dependencies([step]):
@@ -83,7 +85,8 @@ class SequenceQueueingStateSaver:
             self.next_batch = NextQueuedSequenceBatch(self)
 
     def _segments(self, key: Any, length: Any, sequences: Named, context: Named) -> tuple[Tensor, dict[Any, Tensor]]:
-        key, length = convert_to_tensor(key, dtypes.string), convert_to_tensor(length, dtypes.int32)
+        key = raw.EnsureShape(convert_to_tensor(key, dtypes.string), shape=[])
+        length = raw.EnsureShape(convert_to_tensor(length, dtypes.int32), shape=[])
         steps = shape(next(iter(sequences.values())))[0]
         length = with_dependencies([assert_non_negative(length), assert_less_equal(length, steps)], length)
         count = steps // self.num_unroll

@@ -37,7 +37,7 @@ class RevBlock(Layer):
 
         return list(map(half, range(self.num_layers), functions))
 
-    def call(self, inputs: Any, forward: bool = True) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+    def call(self, inputs: Any, forward: bool = True) -> tuple[Tensor, Tensor]:
         first, second = inputs
         for f, g in self._steps if forward else reversed(self._steps):
             if forward:

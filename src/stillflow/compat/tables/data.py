@@ -59,6 +59,7 @@ ROWS = [
         type_spec_from_value=spec_of""",
     ),
     Row("api.data.specs", into="tf contrib.framework python.framework.tensor_spec", names="TensorSpec"),
+    Row("api.data.specs", into="contrib.framework python.framework.tensor_spec", names="BoundedTensorSpec"),
     Row("api.data.specs", into="tf python.framework.sparse_tensor", names="SparseTensorSpec"),
     Row("api.data.specs", into="tf python.framework.type_spec", names="TypeSpec"),
     Row(

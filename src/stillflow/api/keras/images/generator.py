@@ -14,7 +14,7 @@ from stillflow.api.keras.settings import floatx, image_data_format
 _EPSILON = 1e-6
 
 
-def _within(extent: float) -> float:
+def _within(extent: Any) -> float:
     return np.random.uniform(-extent, extent) if extent else 0
 
 
@@ -133,14 +133,15 @@ class ImageDataGenerator:
 
     def apply_transform(self, x: np.ndarray, transform_parameters: dict[str, Any]) -> np.ndarray:
         given, rows, columns = transform_parameters, self.row_axis - 1, self.col_axis - 1
-        affine = {name: given[name] for name in ("theta", "tx", "ty", "shear", "zx", "zy") if name in given}
+        affine: dict[str, Any] = {
+            name: given[name] for name in ("theta", "tx", "ty", "shear", "zx", "zy") if name in given
+        }
         affine |= {"row_axis": rows, "col_axis": columns, "channel_axis": self.channel_axis - 1}
         x = warps.apply_affine_transform(x, **affine, fill_mode=self.fill_mode, cval=self.cval)
         if given.get("channel_shift_intensity") is not None:
             x = warps.apply_channel_shift(x, given["channel_shift_intensity"])
-        x = np.flip(
-            x, [axis for axis, way in ((columns, "horizontal"), (rows, "vertical")) if given.get(f"flip_{way}")]
-        )
+        flips = {columns: given.get("flip_horizontal"), rows: given.get("flip_vertical")}
+        x = np.flip(x, tuple(axis for axis, is_wanted in flips.items() if is_wanted))
         return x if given.get("brightness") is None else warps.apply_brightness_shift(x, given["brightness"])
 
     def random_transform(self, x: np.ndarray, seed: int | None = None) -> np.ndarray:
