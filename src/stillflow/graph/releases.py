@@ -113,6 +113,7 @@ class Change(enum.Enum):
     SHUFFLED_FILE_LISTS = (1, 7), "Dataset.list_files shuffles the names"
     NUMBER_TIMES_DIMENSION = (1, 8), "a number can stand to the left of a Dimension"
     CLASSIFIERS_REPORT_PRECISION = (1, 8), "a ready-made binary classifier also reports its precision and recall"
+    BFLOAT16_PRODUCTS = (1, 8), "the product of two bfloat16 matrices is bfloat16, not float32"
     UNIFORM_ORTHOGONAL = (1, 8), "the orthogonal initialiser draws uniformly"
     RESTORE_CHECKS_THE_PATH = (1, 9), "restoring from no checkpoint raises ValueError, not NotFoundError"
     EMPTY_SCOPE_KEEPS_NUMBERING = (1, 9), 'default scope names do not start anew after `variable_scope("")`'

@@ -123,7 +123,7 @@ def _input(signature: Signature, argument: Argument, value: Any, dtype: DType | 
     if isinstance(value, Operand):
         tensor = convert(value, None, name, as_ref=argument.is_ref)
     elif dtype is None and signature.allowed.get(argument.type_attr) is dtypes.INDEX and _lacks_dtype(value):
-        tensor = convert(value, dtypes.int32, name)
+        tensor = convert(value, dtypes.int64 if _is_wide_unsigned(value) else dtypes.int32, name)
     else:
         prefers = signature.declaration.traits.prefers if argument is signature.inputs[0] else None
         tensor = convert(value, dtype, name, preferred_dtype=prefers)
@@ -138,10 +138,14 @@ def _input(signature: Signature, argument: Argument, value: Any, dtype: DType | 
     return tensor
 
 
+def _is_wide_unsigned(value: Any) -> bool:
+    return getattr(value, "dtype", None) in (np.uint32, np.uint64)
+
+
 def _lacks_dtype(value: Any) -> bool:
-    """Whether indices would come out as floats: an empty list, or NumPy's floats, which TensorFlow truncates."""
+    """Whether indices would get no index type: an empty list, or other NumPy numbers, which TensorFlow casts."""
     if isinstance(value, np.ndarray | np.generic):
-        return value.dtype.kind == "f"
+        return value.dtype.kind in "fu" or value.dtype in (np.int8, np.int16)
     return isinstance(value, list | tuple | range | TensorShape) and all(map(_lacks_dtype, value))
 
 

@@ -52,6 +52,7 @@ _METHODS: dict[Any, Any] = {
     ResizeMethod.BICUBIC: resize_bicubic,
     ResizeMethod.AREA: resize_area,
 }
+_METHODS |= dict(zip(["bilinear", "nearest", "bicubic", "area"], _METHODS.values()))  # as version 2 names them
 
 
 def resize_images(

@@ -6,6 +6,7 @@ from stillflow.api.array.casts import cast
 from stillflow.api.linalg.axes import free_axes, product_of, reshaped, sizes_of, transposed
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import name_scope
 from stillflow.graph.shapes import merge_dims, normalize_axis
 from stillflow.ops import Spec, Tensor, raw
@@ -31,7 +32,9 @@ def matmul(
         a, b = convert_to_tensor(a, name="a"), convert_to_tensor(b, name="b")
         flip_a, flip_b = transpose_a or adjoint_a, transpose_b or adjoint_b
         may_be_batch = not (a_is_sparse or b_is_sparse)
-        if {a.dtype, b.dtype} == {dtypes.bfloat16, dtypes.float32} or (a.dtype is dtypes.bfloat16 and not may_be_batch):
+        if dtypes.bfloat16 in (a.dtype, b.dtype) and (
+            a.dtype is not b.dtype or not may_be_batch or not Change.BFLOAT16_PRODUCTS
+        ):
             return sparse_matmul(a, b, flip_a, flip_b, name=scope)
         # One op takes adjoints and the other transposes, so each needs a conjugate for the other kind.
         if any(may_be_batch if x.static_shape.rank is None else x.static_shape.rank > 2 for x in (a, b)):

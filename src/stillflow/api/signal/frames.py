@@ -61,6 +61,7 @@ def frame(
                 signal.set_shape(known.with_dim(fixed, None))
         else:
             count = maximum(0, 1 + (samples - length) // step)
+        signal = raw.Reshape(signal, shape_of(signal))  # This makes the gradient dense.
         return raw.GatherV2(signal, _positions(count, length, step), axis)
 
 

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from stillflow.graph.operand import Operand
+from stillflow.graph.conversion import is_tensor
 from stillflow.ops import raw
 
 _LANES = 4  # The channels that NCHW_VECT_C keeps together in its last axis.
 
 
 def _permuted(value: Any, order: list[int]) -> Any:
-    return raw.Transpose(value, order) if isinstance(value, Operand) else [value[axis] for axis in order]
+    return raw.Transpose(value, order) if is_tensor(value) else [value[axis] for axis in order]
 
 
 def _sizes(value: Any) -> list[Any]:
-    return list(value.get_shape().as_list() if isinstance(value, Operand) else value)
+    return list(value.get_shape().as_list() if is_tensor(value) else value)
 
 
 def _reshaped(value: Any, sizes: list[int]) -> Any:
-    return raw.Reshape(value, sizes) if isinstance(value, Operand) else sizes
+    return raw.Reshape(value, sizes) if is_tensor(value) else sizes
 
 
 def channels_first(input_tensor: Any) -> Any:

@@ -96,7 +96,7 @@ def _rows_present(data: bytes, mode: str, size: tuple[int, int], ratio: int) -> 
         image = Image.new(mode, size, (level,) * len(mode))
         with contextlib.suppress(ValueError):
             image.frombytes(data, "jpeg", mode, "", ratio, False)
-        return np.atleast_3d(image)
+        return np.atleast_3d(np.asarray(image))
 
     return int((over(0) == over(255)).all((1, 2)).sum())
 

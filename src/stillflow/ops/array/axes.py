@@ -34,7 +34,8 @@ class Transpose(Op):
         if len(perm) != x.ndim:
             raise invalid(f"transpose expects a vector of size {x.ndim}. But input(1) is a vector of size {len(perm)}")
         if not _is_permutation(perm):  # NumPy would take negative axes.
-            raise invalid(f"{perm} is not a permutation of {x.ndim} axes")
+            missing = min(set(range(x.ndim)) - set(perm))
+            raise invalid(f"{perm} is not a permutation of {x.ndim} axes: {missing} is missing")
         return xp.transpose(x, perm)
 
     def bind(self, xp: Namespace, constants: list[Any]) -> Callable[..., Array] | None:

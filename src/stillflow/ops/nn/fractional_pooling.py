@@ -30,7 +30,7 @@ class _Cells:
             raise invalid(f"The input must be 4-dimensional, but its shape is {list(shape)}")
         rows, real_rows = self._along(row_borders, shape[1], overlapping)
         columns, real_columns = self._along(column_borders, shape[2], overlapping)
-        self.index = (slice(None), rows[:, None, :, None], columns[None, :, None, :])
+        self.index: Any = (slice(None), rows[:, None, :, None], columns[None, :, None, :])
         self.inside = (real_rows[:, None, :, None] & real_columns[None, :, None, :])[..., None]
         self.pooled_shape = [shape[0], len(rows), len(columns), shape[3]]
 
