@@ -78,7 +78,7 @@ class Parametric(Distribution):
     def _batched(self, x: Any) -> Tensor:
         """Broadcasts a statistic that does not depend on every parameter."""
         unit = ones(self.batch_shape_tensor(), self._float)
-        unit.set_shape(self.batch_shape)
+        unit.set_shape(self.get_batch_shape())
         return x * unit
 
     def _draws(self, n: Tensor) -> Tensor:
