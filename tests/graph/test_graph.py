@@ -86,6 +86,8 @@ def test_a_tensor_whose_value_was_taken_cannot_be_fed():
     constant = tf.constant(1)
     assert tf.get_static_value(constant) == 1
     assert tf.get_static_value(constant + 1) is None
+    assert tf.get_static_value(tf.identity(constant)) is None
+    assert type(tf.get_static_value(constant)) is np.ndarray
     with pytest.raises(ValueError, match="may not be fed"):
         tf.Session().run(constant, {constant: 2})
 

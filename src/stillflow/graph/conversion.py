@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+
 from stillflow.graph.dtypes import DType, as_dtype, string
 from stillflow.graph.inference import evaluate, is_partial
 from stillflow.graph.literals import fit_to_shape, holds_tensors, tensors_in, to_array
@@ -17,7 +19,7 @@ Converter = Callable[..., Any]
 
 _converters: list[tuple[int, Any, Converter]] = []
 
-# TensorFlow looks through these and no others, and programs branch on what it finds.
+# TensorFlow looks through no others, and programs branch on what it finds.
 _SEEN_THROUGH = frozenset(
     "Const Shape Size Rank Range Cast Concat ConcatV2 Pack Unpack Fill Equal NotEqual GreaterEqual StopGradient "  # noqa: SIM905
     "Identity".split()
@@ -128,11 +130,19 @@ def convert_n_to_tensor(
     ]
 
 
-def constant_value(tensor: Any, partial: bool = False) -> Any:
+def static_value(tensor: Any, partial: bool = False) -> Any:
+    """`constant_value` as programs have it: a scalar is an array too, and a copy of a constant is no constant."""
+    value = constant_value(tensor, partial, _SEEN_THROUGH - {"Identity", "Unpack"})
+    if value is None or not isinstance(tensor, Tensor):
+        return value
+    return np.asarray(value, getattr(value, "dtype", object))
+
+
+def constant_value(tensor: Any, partial: bool = False, through: frozenset[str] = _SEEN_THROUGH) -> Any:
     """A tensor's value if it is a constant or plainly made of constants, else None."""
     if not isinstance(tensor, Tensor):
         return None if is_tensor(tensor) else tensor
-    known = evaluate(tensor, lambda op: op.type in _SEEN_THROUGH, {})
+    known = evaluate(tensor, lambda op: op.type in through, {})
     if known is None or (is_partial(known) and not partial):
         return None
     tensor.graph.prevent_feeding(tensor)  # The caller may build on this value.

@@ -141,10 +141,11 @@ class LinearOperator(Module):
             )
 
     def batch_shape_tensor(self, name: str = "batch_shape_tensor") -> Tensor:
-        return self.shape_tensor(name)[:-2]
+        known = self.batch_shape
+        return constant(known.as_list(), dtypes.int32) if known.is_fully_defined() else self.shape_tensor(name)[:-2]
 
     def tensor_rank_tensor(self, name: str = "tensor_rank_tensor") -> Tensor:
-        return raw.Size(self.shape_tensor(name))
+        return raw.Size(self.shape_tensor(name)) if self.tensor_rank is None else constant(self.tensor_rank)
 
     def domain_dimension_tensor(self, name: str = "domain_dimension_tensor") -> Tensor:
         known = self.domain_dimension.value

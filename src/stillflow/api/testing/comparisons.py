@@ -28,7 +28,10 @@ class Comparisons(absltest.TestCase):
             value = self.evaluate(value)
         elif isinstance(value, list | tuple) and any(isinstance(item, Operand) for item in nest.flatten(value)):
             value = [self._array(item) for item in value]
-        array = np.asarray(value)
+        try:
+            array = np.asarray(value)
+        except ValueError:  # The rows differ in length.
+            array = np.array(value, object)
         if array.dtype.kind == "S":  # NumPy's own strings drop trailing zero bytes.
             return np.array(value, object)
         return array.astype(np.float32) if array.dtype.name == "bfloat16" else array

@@ -168,9 +168,14 @@ class Optimizer(Trackable):
         return [self.apply_gradients(zip(self.get_gradients(loss, params), params))]
 
     def minimize(self, loss: Callable[[], Any], var_list: Any, grad_loss: Any = None, name: str | None = None) -> Any:
+        return self.apply_gradients(self._compute_gradients(loss, var_list, grad_loss), name)
+
+    def _compute_gradients(
+        self, loss: Callable[[], Any], var_list: Any, grad_loss: Any = None
+    ) -> list[tuple[Any, Any]]:
         value = loss()
         variables = nest.flatten(var_list() if callable(var_list) else var_list)
-        return self.apply_gradients(zip(self._clipped(gradients(value, variables, grad_loss)), variables), name)
+        return list(zip(self._clipped(gradients(value, variables, grad_loss)), variables))
 
     def apply_gradients(self, grads_and_vars: Iterable[tuple[Any, Any]], name: str | None = None) -> Any:
         given = list(grads_and_vars)
