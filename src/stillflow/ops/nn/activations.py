@@ -92,7 +92,7 @@ class LeakyReluGrad(_TimesSlope):
 @op("features: T", "activations: T", T=FLOATS, on="size", fresh=True)
 class Elu(_Activation):
     def kernel(self, xp: Namespace, features: Array) -> Array:
-        return xp.relu(features) + (xp.exp(xp.minimum(features, 0)) - 1)  # TensorFlow's rounding, not expm1's
+        return xp.relu(features) + xp.expm1(xp.minimum(features, 0))
 
     def grad(self, node: Operation, dy: Tensor) -> Tensor:
         return raw.EluGrad(dy, node.outputs[0])
