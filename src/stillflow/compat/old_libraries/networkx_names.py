@@ -1,17 +1,19 @@
 """What networkx removed in 2.0, 2.4 and 3.0. It returned matrices then, for which `*` is the matrix product."""
 
+import inspect
 import pickle
 from collections.abc import Iterator
 from typing import Any
 
 import networkx as nx
 import numpy as np
+from networkx.readwrite import json_graph
 from scipy import sparse
 
 from stillflow.compat.old_libraries import pickles
 
 _adjacency, _laplacian, _normalized = nx.adjacency_matrix, nx.laplacian_matrix, nx.normalized_laplacian_matrix
-_node_link_graph = nx.node_link_graph
+_node_link_graph = json_graph.node_link_graph
 
 node = property(lambda graph: graph.nodes)
 edge = property(lambda graph: graph.adj)
@@ -90,7 +92,7 @@ def connected_component_subgraphs(G: Any, copy: bool = True) -> Iterator[Any]:
 
 
 def node_link_graph(data: Any, *arguments: Any, **options: Any) -> Any:
-    if "links" in data:
+    if "links" in data and "edges" in inspect.signature(_node_link_graph).parameters:  # Not if 1.11 is installed.
         options.setdefault("edges", "links")
     return _node_link_graph(data, *arguments, **options)
 
