@@ -2,7 +2,7 @@ from stillflow.compat.rows import Fallback, Row
 
 _INTERNAL = "python.ops.control_flow_ops"
 
-_GRADIENT_FAMILIES = "array control_flow data_flow image linalg math nn sparse state tensor_array"
+_GRADIENT_FAMILIES = "array control_flow data_flow image linalg manip math nn random sparse state tensor_array"
 
 ROWS = [
     Fallback(

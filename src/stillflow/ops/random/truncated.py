@@ -7,15 +7,6 @@ from stillflow.ops import Array, Context, Namespace, Shape, Spec, invalid, op
 from stillflow.ops.random.sampling import DRAWS, Seeded, count_of, requested_shape
 
 
-def _quantiles(shares: Array, low: Array, high: Array) -> Array:
-    """Works in logarithms and in the lower tail, where they are exact. `scipy.stats.truncnorm` is far slower."""
-    from scipy.special import log_ndtr, ndtri_exp
-
-    sign = np.where(low > -high, -1, 1)
-    below, above = np.sort(log_ndtr([sign * low, sign * high]), 0)
-    return sign * ndtri_exp(above + np.log1p(shares * np.expm1(below - above)))
-
-
 @op(
     "shape: T, means: dtype, stdevs: dtype, minvals: dtype, maxvals: dtype",
     "output: dtype",
@@ -34,6 +25,8 @@ class ParameterizedTruncatedNormal(Seeded):
         return requested_shape(shape)
 
     def kernel(self, xp: Namespace, run: Context, shape: list[int], *parameters: Array) -> Array:
+        from scipy.stats import truncnorm
+
         if not count_of(shape):
             return np.empty(shape, self.dtype.numpy)
         if any(each.ndim > 1 or each.size not in (1, *shape[:1]) for each in parameters):
@@ -42,6 +35,8 @@ class ParameterizedTruncatedNormal(Seeded):
         mean, spread, low, high = (each.astype(np.float64).reshape(per_row) for each in parameters)
         if not ((spread > 0) & (low < high)).all():
             raise invalid("Invalid parameters: stdevs must be positive, and minvals below maxvals")
-        shares = self.stream(run).generator().random(shape or 1)
-        numbers = mean + spread * _quantiles(shares, (low - mean) / spread, (high - mean) / spread)
+        generator = self.stream(run).generator()
+        numbers = truncnorm.rvs(
+            (low - mean) / spread, (high - mean) / spread, mean, spread, size=shape or 1, random_state=generator
+        )
         return np.clip(numbers, low, high).astype(self.dtype.numpy).reshape(shape)
