@@ -227,12 +227,13 @@ def test_each_stock_optimizer_derives_directly_from_the_base():
     assert {each.__base__ for each in stock} == {tf.train.Optimizer}
 
 
-@pytest.mark.parametrize(("version", "squares"), [("1.10", 1 + 2**2), ("1.11", 1 + 1**2)])
-def test_old_ftrl_counts_its_shrinkage_among_the_gradients(release, version, squares):
+@pytest.mark.parametrize(("version", "share"), [("1.10", 0.5), ("1.11", 0)])
+def test_old_ftrl_counts_its_shrinkage_among_the_gradients(release, version, share):
     release(version)
     weight = tf.Variable([2.0])
     optimizer = tf.train.FtrlOptimizer(1.0, initial_accumulator_value=1.0, l2_shrinkage_regularization_strength=0.25)
     step, session = optimizer.apply_gradients([(tf.constant([1.0]), weight)]), tf.Session()
     session.run(tf.global_variables_initializer())
     session.run(step)
-    assert session.run(optimizer.get_slot(weight, "accum")).tolist() == [squares]
+    squares, moved = session.run([optimizer.get_slot(weight, "accum"), weight])
+    np.testing.assert_allclose(squares, 1 + (1 + share * moved) ** 2, rtol=1e-6)

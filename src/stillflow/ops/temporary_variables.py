@@ -2,6 +2,7 @@
 
 from stillflow.graph.errors import NotFoundError
 from stillflow.ops import Array, Cell, Context, DType, Namespace, Op, Shape, Spec, op
+from stillflow.ops.gather.indexing import blank
 
 
 @op(outputs="ref: &dtype", context=True, on="numpy")
@@ -14,7 +15,10 @@ class TemporaryVariable(Op):
         return self.shape
 
     def kernel(self, xp: Namespace, run: Context) -> Cell:
-        return run.new_cell(self.var_name or self.node_name, self.shape)
+        cell = run.new_cell(self.var_name or self.node_name, self.shape)
+        if self.shape.is_known:  # It may then be updated in place without being assigned first.
+            cell.assign(blank(self.shape.dims, self.dtype.numpy))
+        return cell
 
 
 @op("ref: &T", "value: T", writes="ref", differentiable=False, on="numpy")

@@ -181,10 +181,11 @@ def case_by(
         checks = []
         if exclusive or default is None:
             count = raw.Sum(raw.Cast(raw.Pack(predicates), DstT=dtypes.int32), 0)
-            holds = [count <= 1] * exclusive + [count >= 1] * (default is None)
-            wanted = "at least" if not exclusive else "exactly" if default is None else "at most"
-            message = f"Input error: exclusive={exclusive}: {wanted} 1 condition must be True, but the count is:"
-            checks = [raw.Assert(condition, [message, count]) for condition in holds]
+            if exclusive:
+                message = "Input error: More than one condition evaluated as True but exclusive=True. Their count is:"
+                checks.append(raw.Assert(count <= 1, [message, count]))
+            if default is None:
+                checks.append(raw.Assert(count >= 1, ["Input error: no condition is True, and there is no default."]))
         if default is None:
             default = functions.pop()
         chosen = default

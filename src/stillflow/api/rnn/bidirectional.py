@@ -91,7 +91,7 @@ def static_bidirectional_rnn(
 
     run = functools.partial(static_rnn, dtype=dtype, sequence_length=sequence_length)
     outputs, states = _both_ways(run, reverse, (cell_fw, cell_bw), inputs, (initial_state_fw, initial_state_bw), scope)
-    joined = nest.map_structure(lambda *pair: raw.ConcatV2(list(pair), -1), *outputs, check_types=False)
+    joined = nest.map_structure(lambda *pair: raw.ConcatV2(list(pair), 1), *outputs, check_types=False)
     return (joined, *states) if Change.BIDIRECTIONAL_STATES else joined
 
 

@@ -60,11 +60,15 @@ class FtrlV2(Update):
             raise invalid(f"lr_power is not a non-positive scalar: {lr_power}")
         before = xp.power(accum, -lr_power)
         is_old = self.signature.type.endswith("V2") and not Change.FTRL_ACCUMULATES_PLAIN_GRADIENTS
-        counted = grad + 2 * l2_shrinkage * var if is_old else grad
-        accum += counted * counted
-        after = xp.power(accum, -lr_power)
+
+        def squares() -> Array:
+            counted = grad + 2 * l2_shrinkage * var if is_old else grad
+            return counted * counted
+
+        after = xp.power(accum + squares(), -lr_power)
         linear += grad + (2 * l2_shrinkage - (after - before) / lr) * var
         var[...] = xp.where(xp.abs(linear) > l1, (l1 * xp.sign(linear) - linear) / (after / lr + 2 * l2), 0)
+        accum += squares()  # Old releases take the shrinkage of the new weights here.
 
 
 @update("var accum linear", "grad lr l1 l2 lr_power")
