@@ -80,7 +80,7 @@ class Tensor(Operand, _HasDict):
         self.graph.note_rewiring()
 
     _shape_val = _shape
-    __dict__ = property(_Attributes)  # type: ignore[assignment]
+    __dict__ = property(_Attributes)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.__dict__]

@@ -17,7 +17,7 @@ class TemporaryVariable(Op):
     def kernel(self, xp: Namespace, run: Context) -> Cell:
         cell = run.new_cell(self.var_name or self.node_name, self.shape)
         if self.shape.is_known:  # It may then be updated in place without being assigned first.
-            cell.assign(blank(self.shape.dims, self.dtype.numpy))
+            cell.assign(blank([size or 0 for size in self.shape], self.dtype.numpy))
         return cell
 
 

@@ -81,7 +81,7 @@ def cond(
             nest.assert_same_structure(if_true, if_false)
         except (TypeError, ValueError) as error:
             raise type(error)(f"Incompatible return values of true_fn and false_fn: {error}") from None
-        merged = []
+        merged: list[Any] = []
         for true_value, false_value in zip(nest.flatten(if_true), nest.flatten(if_false)):
             if true_value is None or false_value is None:
                 if true_value is not false_value:
