@@ -208,3 +208,10 @@ def test_nested_cells_have_tensorflows_keys_in_a_checkpoint(tmp_path):
         path = tf.train.Checkpoint(x=cell).save(str(tmp_path / "m"))
     keys = [key.partition("/.ATTRIBUTES")[0] for key, _ in tf.train.list_variables(path) if key.startswith("x/")]
     assert keys == ["x/cell-0/bias", "x/cell-0/kernel", "x/cell-1/cell/bias", "x/cell-1/cell/kernel"]
+
+
+@pytest.mark.parametrize(("version", "first"), [("1.4", 2), ("1.15", 3)])
+def test_the_final_state_can_be_fetched_by_name(release, version, first):
+    release(version)
+    _, state = tf.nn.dynamic_rnn(rnn.BasicLSTMCell(2), tf.ones([1, 2, 3]), dtype=tf.float32)
+    assert [part.name for part in state] == [f"rnn/while/Exit_{first}:0", f"rnn/while/Exit_{first + 1}:0"]

@@ -10,7 +10,7 @@ from tools.differential import comparison, deliberate, worker
 from tools.differential.catalog import CATALOG
 from tools.differential.trials import Trial
 
-TRIAL = Trial("nn.relu", "Case('nn.relu', lambda x: tf.nn.relu(x), np.float32([[-1, 2]]))", [[None, 2]])
+TRIAL = Trial("nn.relu", "Case('nn.relu', lambda x: tf.nn.relu(x, 'result'), np.float32([[-1, 2]]))", [[None, 2]])
 PLANTED = {
     "value": tf.abs,
     "gradient": lambda x: x + tf.stop_gradient(tf.maximum(-x, 0)),
@@ -19,7 +19,7 @@ PLANTED = {
     "vague shape": lambda x: tf.placeholder_with_default(tf.maximum(x, 0), None),
     "refused": lambda x: tf.reshape(x, [3]),
     "name": lambda x: tf.maximum(x, 0),
-    None: lambda x: tf.maximum(x, 0, "Relu"),
+    None: lambda x: tf.maximum(x, 0, "result"),
 }
 
 
@@ -30,7 +30,7 @@ def answer(trial):
 @pytest.mark.parametrize("kind", PLANTED)
 def test_a_planted_difference_is_reported(kind, monkeypatch):
     theirs = answer(TRIAL)
-    monkeypatch.setattr(tf.nn, "relu", PLANTED[kind])
+    monkeypatch.setattr(tf.nn, "relu", lambda x, name: PLANTED[kind](x))
     found = comparison.difference(answer(TRIAL), theirs)
     assert (found and found.kind) == kind
     assert not (found and deliberate.reason_for(TRIAL, found))

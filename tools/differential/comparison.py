@@ -7,6 +7,7 @@ from typing import Any, Dict, NamedTuple, Sequence
 import numpy as np
 
 from stillflow.graph.shapes import Shape
+from tools.differential.trials import GIVEN_NAME
 
 Answer = Dict[str, Any]  # as `observe` of tests/ops/cases.py gives it
 
@@ -19,7 +20,7 @@ KINDS = (
     "no gradient",
     "refused",  # works there and fails here
     "vague shape",  # a static shape says less than TensorFlow's
-    "name",
+    "name",  # a result lacks the name that the call gave it
     "error class",
     "accepted",  # fails there and works here
 )
@@ -42,7 +43,7 @@ def difference(ours: Answer, theirs: Answer) -> Difference | None:
     if "values" not in ours:
         return Difference("refused", ours["error"], _show(theirs["values"]))
     found = [*_of_arrays("value", ours["values"], theirs["values"]), *_of_shapes(ours, theirs)]
-    if ours["names"] != theirs["names"]:
+    if any(our != their for our, their in zip(ours["names"], theirs["names"]) if their.startswith(f"{GIVEN_NAME}:")):
         found.append(Difference("name", str(ours["names"]), str(theirs["names"])))
     our_variables, their_variables = ours.get("variables", {}), theirs.get("variables", {})
     if list(our_variables) != list(their_variables):

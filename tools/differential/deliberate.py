@@ -20,19 +20,27 @@ class Rule(NamedTuple):
 _NUMBERS = "value|gradient"
 _LENIENT = "accepted|error class"
 _NOT_FINITE = r"[\[( -]np\.(nan|inf)[],)].*, None, "  # among the inputs
-_ORDERING = r".*(m(ax|in)\b|max_pool|top_k|sort|crf_decode|greedy).*|nn.(pool|dilation2d|erosion2d)"
-_OF_MANY_STEPS = r".*(conv|norm|lrn|elu|svd|qr|cholesky|eigvals).*|(image|metrics|linalg|distributions)\..*|matrix_.*"
+_OF_A_GRADIENT = r"^\w+ (gradient |.*gradients_of)"
+_ORDERING = r"sparse.m..imum|.*(m(ax|in)\b|max_pool|top_k|sort|crf_decode|greedy).*|nn.(pool|dilation2d|erosion2d)"
+_OF_MANY_STEPS = (
+    r".*(conv|norm|lrn|elu|fft|svd|qr|cholesky|eigvals).*|(image|metrics|linalg|distributions)\..*|matrix_.*"
+)
 
 RULES = {
     # Other numbers
     "NaN in an order": Rule(_ORDERING, _NUMBERS, _NOT_FINITE),
     "how far a NaN spreads": Rule(_OF_MANY_STEPS, f"{_NUMBERS}|accepted|refused", _NOT_FINITE),
     "function of an infinity": Rule("rsqrt|lgamma", _NUMBERS, _NOT_FINITE),
-    "gradient at a kink or an edge": Rule("image.rgb_to_hsv|norm/matrix|acosh|betainc", "gradient"),
+    "gradient at a kink or an edge": Rule("image.rgb_to_hsv|norm/matrix|acosh|betainc", _NUMBERS, _OF_A_GRADIENT),
+    "order of a sparse gradient's rows": Rule("nn.(nce|sampled_softmax)_loss", "value", "gradients_of"),
+    "pixel rounded the other way": Rule(r"image.(adjust|random)_(hue|saturation|contrast)", "value", r"here: \S+ uint"),
+    "rows touched by a branch in a loop": Rule("program/training", "accepted", "does not start with segment_ids"),
+    "text of an empty tensor": Rule("strings.format", "value", r"np.zeros"),
     # Corrected results
     "mean of narrow integers": Rule("reduce_mean|keras.backend.mean", "value", r"np.u?int"),
     "complex gradient": Rule("matrix_determinant|linalg.slogdet|cumprod", "gradient", "complex"),
-    "gradient of an adjoint's inverse": Rule("matrix_inverse", "gradient", r", True\)"),
+    "gradient of an adjoint's inverse": Rule("matrix_inverse", _NUMBERS, _OF_A_GRADIENT + r".*, True[,)]"),
+    "second derivative of a determinant": Rule("matrix_determinant|linalg.slogdet", "gradient", "gradients_of"),
     "gradient of another shape than its input": Rule("atan2|sparse_to_dense", "gradient", r"here: (?!.* at )"),
     "gradient of a bias on the last axis but one": Rule("nn.bias_add/NCHW", "gradient", r"there: .* 0\.0"),
     "gradient of an empty result": Rule(r"sparse_segment.*|.*conv.*", "gradient", r"here: \S+ \S+( -?0\.0)+ at"),
@@ -43,9 +51,8 @@ RULES = {
     "guessed shape of a split": Rule("split/sizes", "vague shape", r", x\d\), "),
     "flip of a batch of unknown rank": Rule(r"image\..*(flip|rot90|transpose).*", _NUMBERS, r"\['unknown'"),
     "box of no area": Rule("image.non_max_suppression", "value", r"there: .* (\d+) \1\b"),
-    # Graphs
-    "names of gradients and loops": Rule(".*", "name", "gradients_of|'program/"),
     # Accepted here, refused there
+    "a gradient that it lacks": Rule(".*", "accepted|gradient", r"there: (Lookup|NotImpl|object\[\] None)"),
     "no kernel there": Rule(
         ".*", _LENIENT, "there: (Unimplemented|Internal|.*(No OpKernel|No registered|R0With|2 root))"
     ),
@@ -57,7 +64,9 @@ RULES = {
 
 
 def reason_for(trial: Trial, found: Difference) -> str | None:
-    text = f"{'spoiled' if trial.is_spoiled else 'sound'} {trial}\nhere: {found.ours}\nthere: {found.theirs}"
+    text = (
+        f"{'spoiled' if trial.is_spoiled else 'sound'} {found.kind} {trial}\nhere: {found.ours}\nthere: {found.theirs}"
+    )
     for reason, rule in RULES.items():
         if re.fullmatch(rule.ops, trial.op) and re.fullmatch(rule.kinds, found.kind) and re.search(rule.sign, text):
             return reason

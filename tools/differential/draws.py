@@ -7,7 +7,7 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from tools.differential.trials import Trial, array_source, list_source
+from tools.differential.trials import GIVEN_NAME, Trial, array_source, list_source
 
 FLOATS = ("float32",) * 6 + ("float64", "float64", "float16")
 INTEGERS = ("int32", "int32", "int32", "int64", "int64", "uint8", "int8", "int16")
@@ -259,6 +259,9 @@ class Draw:
 
     def window(self, rank: int = 2, most: int = 3) -> str:
         return self.attr([1, *self.several(rank, 1, most), 1])
+
+    def naming(self) -> str:
+        return self.pick("", "", "", f", name={GIVEN_NAME!r}")
 
     def padding(self) -> str:
         return self.word("SAME VALID")

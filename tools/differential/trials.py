@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+GIVEN_NAME = "result"  # what some calls pass as their `name`
+
 
 class Trial(NamedTuple):
     op: str

@@ -109,6 +109,7 @@ class Change(enum.Enum):
     CELLS_BUILD_WEIGHTS = (1, 5), "the stock cells make their variables in `build`, not in `call`"
     CORRECTED_ADADELTA = (1, 5), "Adadelta sizes a step by the earlier steps alone, not also by itself"
     SPARSE_GATHER_ND_GRADIENT = (1, 5), "gather_nd of whole rows has IndexedSlices for its gradient"
+    RNN_COUNTS_TURNS = (1, 5), "dynamic_rnn's final state starts at `while/Exit_3`, not at `while/Exit_2`"
     ABSL_FLAGS = (1, 5), "tf.flags is absl's, and checks names and types"
     SHUFFLED_FILE_LISTS = (1, 7), "Dataset.list_files shuffles the names"
     NUMBER_TIMES_DIMENSION = (1, 8), "a number can stand to the left of a Dimension"

@@ -9,8 +9,12 @@ RANKED = ("constant", "rank")
 PIXELS = np.linspace(0, 1, 12).reshape(1, 2, 2, 3)
 
 
+def sparse():
+    return tf.SparseTensor([[0, 0], [0, 1], [1, 0]], [1, 0, 1], [2, 2])
+
+
 def looked_up(table):
-    return tf.nn.embedding_lookup_sparse(table, tf.SparseTensor([[0, 0], [0, 1], [1, 0]], [2, 0, 1], [2, 2]), None)
+    return tf.nn.embedding_lookup_sparse(table, sparse(), None)
 
 
 def resized_to_its_own_size(image):
@@ -38,5 +42,11 @@ CASES = [
     Case("no strings", lambda: tf.strings.regex_full_match(np.zeros([2, 0, 3], object), "a"), modes=["constant"]),
     Case("truncated floats", tf.truncatediv, floats(3), floats(3), order=0),
     Case("half embeddings", looked_up, floats(3, 2), dtypes=["float16"], tolerance=1e-3),
+    Case("loss of an array", lambda: tf.nn.ctc_loss(sparse(), PIXELS[0], [2, 2]), modes=["constant"]),
+    Case(
+        "axis of an int64",
+        lambda: tf.sparse.concat(np.int64(1), [sparse()] * 2, expand_nonconcat_dim=True),
+        modes=["constant"],
+    ),
     Case("own size", resized_to_its_own_size, ints(2, 3, 1, low=0, dtype="uint8"), modes=["constant"]),
 ]

@@ -21,7 +21,29 @@ def least_shape(indices):
     return tf.sparse.reset_shape(tf.SparseTensor(indices, [1], [3, 4])).dense_shape
 
 
+def branches_of_two_shapes(x, y):
+    return tf.cond(tf.reduce_sum(x) > 100, lambda: -x, lambda: y * y)
+
+
+def rows_touched_in_a_loop(x):
+    table = tf.Variable(x)
+
+    def turn(i, total):
+        return i + 1, total + tf.cond(i >= 0, lambda: tf.reduce_sum(tf.gather(table, [2])), lambda: 1.0)
+
+    return tf.train.FtrlOptimizer(0.1).minimize(tf.while_loop(lambda i, _: i < 2, turn, [0, 0.0])[1])
+
+
 CASES = [
+    Case(
+        "branches of two shapes",
+        branches_of_two_shapes,
+        floats(2, 1),
+        floats(3),
+        modes=["constant"],
+        want=lambda x, y: y * y,
+    ),
+    Case("rows touched in a loop", rows_touched_in_a_loop, floats(4, 2), modes=["constant"], order=0),
     Case("pooling no images", lambda x: tf.nn.avg_pool(x, 1, 2, "VALID"), floats(0, 4, 5, 2), order=0),
     Case("negative stride", lambda x: tf.nn.max_pool(x, 1, -1, "VALID"), floats(1, 2, 2, 1), modes=RANKED),
     Case("no copies", lambda x: tf.tile(x, [2, 0]), floats(2, 3), order=0),

@@ -24,7 +24,7 @@ def expression(
 
 def calls(names: str, arguments: str, dtypes: Sequence[str] = FLOATS, ranks: Sequence[int] = ANY_RANK) -> Entries:
     """Functions of `tf` that take the same arguments. `name/label` tells a second form of a call from the first."""
-    arguments += "{pick('', '', '', ', name=' + repr('result'))}"
+    arguments += "{naming()}"
     return merged(
         *(expression(name, f"tf.{name.partition('/')[0]}({arguments})", dtypes, ranks) for name in names.split())
     )

@@ -14,8 +14,8 @@ from stillflow.graph.scopes import name_scope
 from stillflow.ops import Tensor, raw
 
 
-def _time_major(logits: Any, is_time_major: bool) -> Tensor:
-    return convert_to_tensor(logits, name="logits") if is_time_major else raw.Transpose(logits, [1, 0, 2])
+def _time_major(logits: Any, is_time_major: bool) -> Any:
+    return logits if is_time_major else raw.Transpose(logits, [1, 0, 2])
 
 
 def _old_loss(
@@ -81,7 +81,7 @@ def ctc_loss_v2(
     if blank_index is None and not is_dense:
         raise ValueError("blank_index must be given when using SparseTensor labels.")
     with name_scope(name, "ctc_loss_dense", [labels, logits]):
-        logits = _time_major(logits, logits_time_major)
+        logits = convert_to_tensor(_time_major(logits, logits_time_major), name="logits")
         if is_dense:
             labels = dense_labels_to_sparse(labels, label_length)
         blank = raw.FloorMod(0 if blank_index is None else blank_index, raw.Shape(logits)[2])

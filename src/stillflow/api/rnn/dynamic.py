@@ -14,6 +14,7 @@ from stillflow.api.rnn.stepping import as_lengths, first_state, hold_finished
 from stillflow.api.variables.scopes import variable_scope
 from stillflow.graph import nest
 from stillflow.graph.conversion import constant, convert_to_tensor, is_tensor
+from stillflow.graph.releases import Change
 from stillflow.graph.tensor_shape import to_shape
 from stillflow.ops import Shape, Spec, Tensor, raw
 
@@ -94,6 +95,8 @@ def dynamic_rnn(
         ]
 
         def step(time: Tensor, arrays: list[TensorArray], state: Any) -> tuple[Tensor, list[TensorArray], Any]:
+            if Change.RNN_COUNTS_TURNS:  # Programs fetch the state by name, and TensorFlow's counter takes this one.
+                time.graph.unique_name("Exit")
             output, next_state = cell(rows.read(time), state)
             if lengths is not None:
                 next_state = hold_finished(lengths <= time, state, next_state)

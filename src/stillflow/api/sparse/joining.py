@@ -33,7 +33,7 @@ def sparse_concat(
         indices, values, shapes = ([x.components()[part] for x in inputs] for part in range(3))
         if expand_nonconcat_dim or expand_nonconcat_dims:
             largest, rank = raw.Max(raw.Pack(shapes), 0), raw.Size(shapes[0])
-            is_joined = raw.Equal(raw.Range(0, rank, 1), raw.FloorMod(axis, rank))
+            is_joined = raw.Equal(raw.Range(0, rank, 1), raw.FloorMod(int(axis), rank))
             shapes = [raw.Select(is_joined, shape, largest) for shape in shapes]
         return SparseTensor(*raw.SparseConcat(indices, values, shapes, concat_dim=axis, name=scope))
 

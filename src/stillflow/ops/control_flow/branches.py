@@ -1,13 +1,15 @@
 """`Switch` and `Merge`. They have no kernels: the planner turns them into guards."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 from stillflow.graph.composites import IndexedSlices
+from stillflow.graph.conversion import constant
 from stillflow.graph.guards import opposite_condition
 from stillflow.graph.inference import Known
 from stillflow.ops import SCALAR, Op, Operation, Shape, Spec, Tensor, op, raw
-from stillflow.ops.gradient_helpers import zeros_like
+from stillflow.ops.gradient_helpers import shape_of, zeros_like
 from stillflow.ops.sparse_gradients import as_slices
 
 
@@ -27,6 +29,19 @@ def merge_values(values: Sequence[Any]) -> Any:
     return slices[0].with_components([raw.Merge(list(column)).output for column in columns])
 
 
+def _no_rows(x: Tensor, like: IndexedSlices) -> IndexedSlices:
+    shape = shape_of(x)
+    values = raw.Fill(raw.ConcatV2([[0], shape[1:]], 0), constant(0, like.dtype))
+    return IndexedSlices(values, constant([], like.indices.dtype), shape)
+
+
+def _fitted(gradient: Any, x: Tensor) -> Any:
+    """Branches may differ in shape, so what is known of the taken one's gradient may be false of the other's."""
+    if isinstance(gradient, Tensor) and not gradient.static_shape.is_compatible_with(x.static_shape):
+        return raw.PlaceholderWithDefault(gradient, shape=None)
+    return gradient
+
+
 @op("data: T, pred: bool", "output_false: T, output_true: T", sparse_gradient=True)
 class Switch(Op):
     def shape_rule(self, data: Spec, pred: Spec) -> list[Shape]:
@@ -40,10 +55,13 @@ class Switch(Op):
         return inputs * 2
 
     def grad(self, node: Operation, *gradients: Any) -> Any:
+        # In a loop, the other side would otherwise touch every row of an embedding in every turn.
+        slices = next((each for each in gradients if isinstance(each, IndexedSlices) and node.loop), None)
+        no_effect = zeros_like if slices is None else functools.partial(_no_rows, like=slices)
         # A gradient may be a constant, which is live on both sides unless we say otherwise.
         return merge_values(
             [
-                only_when(zeros_like(output) if gradient is None else gradient, node.inputs[1], side)
+                only_when(no_effect(output) if gradient is None else gradient, node.inputs[1], side)
                 for output, gradient, side in zip(node.outputs, gradients, (False, True))
             ]
         )
@@ -72,5 +90,7 @@ class Merge(Op):
         condition = opposite_condition(*map(guards.of, node.inputs)) if self.N == 2 else None
         if condition is not None and isinstance(condition[0], Tensor):
             predicate, first = condition
-            return [only_when(dy, predicate, first), only_when(dy, predicate, not first)]
-        return [only_when(dy, raw.Equal(node.outputs[1], index), True) for index in range(self.N)]
+            sides = [only_when(dy, predicate, first), only_when(dy, predicate, not first)]
+        else:
+            sides = [only_when(dy, raw.Equal(node.outputs[1], index), True) for index in range(self.N)]
+        return list(map(_fitted, sides, node.inputs))

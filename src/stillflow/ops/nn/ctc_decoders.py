@@ -20,7 +20,9 @@ from stillflow.ops.sparse.parts import left_aligned, parts_shapes
 def _decoder(count: str) -> Any:
     parts = ", ".join(f"decoded_{part}: {count}int64" for part in ("indices", "values", "shape"))
     inputs = "inputs: T, sequence_length: int32"
-    return op(inputs, f"{parts}, log_probability: T", T=(float32, float64), differentiable=False, on="numpy")
+    return op(
+        inputs, f"{parts}, log_probability: T", T=(float32, float64), prefers=float32, differentiable=False, on="numpy"
+    )
 
 
 def _shapes(inputs: Spec, lengths: Spec, paths: int) -> list[Shape]:

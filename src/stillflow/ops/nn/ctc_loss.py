@@ -48,6 +48,7 @@ def _path_sums(emissions: Array, stays: Array, skips: Array) -> Array:
     "inputs: T, labels_indices: int64, labels_values: int32, sequence_length: int32",
     "loss: T, gradient: T",
     T=(float32, float64),
+    prefers=float32,
     on="numpy",
     fresh=True,
 )
