@@ -137,6 +137,7 @@ class Change(enum.Enum):
     INTERNAL_RESOURCE_VARIABLES = (1, 12), "`python.ops.variables.Variable` makes resource variables"
     FTRL_ACCUMULATES_PLAIN_GRADIENTS = (1, 11), "FTRL leaves the L2 shrinkage out of its sum of squares"
     RENORM_STARTS_FROM_MOVING_STATISTICS = (1, 15), "batch renormalization does not debias its averages"
+    UNFIT_RESULTS_ARE_INTERNAL = (1, 15), "a py_func result of no tensor type is an InternalError, not Unimplemented"
     SUPPRESSION_AT_THRESHOLD = (1, 15), "non-max suppression also drops a box whose overlap equals the threshold"
     CONSTANT_ASSERTIONS_FAIL_EARLY = (1, 15), "a failing comparison of constants raises while the graph is built"
 
