@@ -61,25 +61,17 @@ def decode(
         raise invalid(f"channels must be 0, 1, or 3 for JPEG, got {channels}")
     height, width = -(-header.height // ratio), -(-header.width // ratio)
     check_size("JPEG", height, width, header.components)
-    mode = "GRAY" if channels == 1 else "CMYK" if header.components == 4 else "RGB"
-    smallest = {} if ratio == 1 else {"min_height": height, "min_width": width}
+    mode = "L" if channels == 1 else "CMYK" if header.components == 4 else "RGB"
     is_ended = data.rfind(_END) > data.rfind(_SCAN)  # Cameras put more after the end, and thumbnails before the scan.
     try:
-        pixels = simplejpeg.decode_jpeg(
-            data if is_ended else data + _END, mode, not accurate, not smooth_chroma, strict=False, **smallest
-        )
+        pixels = _pixels(data if is_ended else data + _END, mode, (width, height), ratio, smooth_chroma, accurate)
     except ValueError as error:
-        if "subsampling" not in str(error):
-            raise invalid(f"Invalid JPEG data or crop window, data size {len(data)}: {error}") from None
-        # simplejpeg knows only the common ratios of luma to chroma samples.
-        image_mode = "L" if channels == 1 else mode
-        image = Image.frombytes(image_mode, (width, height), data + _END, "jpeg", image_mode, "", ratio, False)
-        pixels = np.atleast_3d(np.array(image))
+        raise invalid(f"Invalid JPEG data or crop window, data size {len(data)}: {error}") from None
     if mode == "CMYK":
         light = (pixels if header.is_from_adobe else ~pixels).astype(np.uint16)
         pixels = (light[..., :3] * light[..., 3:] // 255).astype(np.uint8)
     if not (is_ended or recover):
-        rows = _rows_present(data, "L" if channels == 1 else mode, (width, height), ratio)
+        rows = _rows_present(data, mode, (width, height), ratio)
         if not rows or rows / height < min(acceptable_fraction, 1):
             raise invalid(
                 f"Invalid JPEG data or crop window, data size {len(data)}: "
@@ -87,6 +79,17 @@ def decode(
             )
         pixels[rows:] = 0
     return pixels
+
+
+def _pixels(data: bytes, mode: str, size: tuple[int, int], ratio: int, smooth: bool, accurate: bool) -> np.ndarray:
+    smallest = {} if ratio == 1 else {"min_width": size[0], "min_height": size[1]}
+    colors = "GRAY" if mode == "L" else mode
+    try:
+        return simplejpeg.decode_jpeg(data, colors, not accurate, not smooth, strict=False, **smallest)
+    except ValueError as error:
+        if "subsampling" not in str(error):  # It knows only the common ratios of luma to chroma samples.
+            raise
+    return np.atleast_3d(np.array(Image.frombytes(mode, size, data, "jpeg", mode, "", ratio, False)))
 
 
 def _rows_present(data: bytes, mode: str, size: tuple[int, int], ratio: int) -> int:
