@@ -23,8 +23,9 @@ ROWS = [
     Row(
         "api.train.optimizer",
         into="python.training.optimizer",
-        names="_var_key=slot_key _deduplicate_indexed_slices=sum_repeated_rows",
+        names="_deduplicate_indexed_slices=sum_repeated_rows",
     ),
+    Row("api.train.optimizer_state", into="python.training.optimizer", names="_var_key=slot_key"),
     Row(
         "api.train.slots",
         into="python.training.slot_creator",
