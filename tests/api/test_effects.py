@@ -170,3 +170,10 @@ def test_a_session_tensor_lives_until_its_handle_is_dropped_or_deleted():
             session.run(kept, {holder: name})
     with pytest.raises(TypeError, match="deleted"):
         deleted.eval()
+
+
+@pytest.mark.parametrize(("version", "error"), [("1.14", "UnimplementedError"), ("1.15", "InternalError")])
+def test_py_func_refuses_a_result_that_no_tensor_can_hold(release, version, error):
+    release(version)
+    with pytest.raises(getattr(tf.errors, error), match="Unsupported object type"):
+        tf.Session().run(tf.py_func(object, [], tf.int32))

@@ -215,3 +215,14 @@ def test_the_final_state_can_be_fetched_by_name(release, version, first):
     release(version)
     _, state = tf.nn.dynamic_rnn(rnn.BasicLSTMCell(2), tf.ones([1, 2, 3]), dtype=tf.float32)
     assert [part.name for part in state] == [f"rnn/while/Exit_{first}:0", f"rnn/while/Exit_{first + 1}:0"]
+
+
+def test_unrolled_directions_are_joined_along_the_axis_after_the_batch():
+    class Echo(tf.nn.rnn_cell.RNNCell):
+        state_size = output_size = tf.TensorShape([3, 4])
+
+        def call(self, inputs, state):
+            return inputs, state
+
+    outputs, _, _ = tf.nn.static_bidirectional_rnn(Echo(), Echo(), [tf.ones([2, 3, 4])], dtype=tf.float32)
+    assert outputs[0].shape.as_list() == [2, 6, 4]

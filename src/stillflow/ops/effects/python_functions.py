@@ -10,6 +10,7 @@ import numpy as np
 
 from stillflow.graph import dtypes, errors
 from stillflow.graph.literals import to_strings
+from stillflow.graph.releases import Change
 from stillflow.ops import Array, DType, Namespace, Op, Operation, invalid, op
 
 _ERROR_CLASSES: list[tuple[Any, type[errors.OpError]]] = [
@@ -67,8 +68,11 @@ class PyFunc(Op):
                 array = to_strings(value)  # NumPy's own strings drop trailing zero bytes.
             found = dtypes.as_dtype(array.dtype)
         except (TypeError, ValueError) as error:
-            kind = errors.InternalError if isinstance(error, TypeError) else errors.InvalidArgumentError
-            what = "numpy data type" if isinstance(value, np.ndarray) and value.dtype != object else "object type"
+            is_new = Change.UNFIT_RESULTS_ARE_INTERNAL
+            unfit = errors.InternalError if is_new else errors.UnimplementedError
+            kind = unfit if isinstance(error, TypeError) else errors.InvalidArgumentError
+            is_array = isinstance(value, np.ndarray) and value.dtype != object
+            what = "object type" if not is_array else "numpy data type" if is_new else "numpy type"
             raise kind.of(f"Unsupported {what} in value {index} returned by {self.token}: {error}") from None
         if found is not self.Tout[index]:
             got, wanted = map(dtypes.name_in_errors, (found, self.Tout[index]))
