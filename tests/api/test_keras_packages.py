@@ -21,6 +21,13 @@ def test_kinds_of_tensor():
     assert [ops._as_graph_element(each) for each in values] == [None, variable.op.outputs[0], None, None]
 
 
+def test_modules_by_the_paths_that_libraries_use():
+    from tensorflow.python.ops.rnn import rnn_cell_impl
+
+    assert rnn_cell_impl.RNNCell is tf.nn.rnn_cell.RNNCell
+    assert tf.python.control_flow_ops.cond is tf.cond
+
+
 def test_an_unknown_size_is_none_to_keras_1():
     unknown, known = tf.TensorShape([None, 3])
     assert (unknown.__int__(), int(known)) == (None, 3)

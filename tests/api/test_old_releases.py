@@ -16,6 +16,12 @@ def run(fetches):
         return session.run(fetches)
 
 
+@pytest.mark.parametrize(("version", "shape"), [("0.12", "(?, 4)"), ("1.15", "<unknown>")])
+def test_the_product_of_an_unknown_rank_and_a_matrix(release, version, shape):
+    release(version)
+    assert str(tf.matmul(tf.placeholder(tf.float32), tf.ones([3, 4])).get_shape()) == shape
+
+
 @pytest.mark.parametrize(
     ("version", "options", "files"),
     [

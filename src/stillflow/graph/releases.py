@@ -132,6 +132,7 @@ class Change(enum.Enum):
     NARROW_KERAS_INITIALIZERS = (1, 11), "Keras's random initialisers have a spread of 0.05, not 1"
     AUTOGRAPH_IN_DATASETS = (1, 14), "a dataset's function may use `if`, `while` and `for` on tensors"
     PREDICTIONS_LIST_ALL_CLASSES = (1, 14), "a ready-made classifier also predicts `all_class_ids` and `all_classes`"
+    MATRIX_TIMES_BATCH = (1, 14), "what is multiplied with a matrix may be a batch of them, if its rank is unknown"
     PLUS_IS_ADD_V2 = (1, 15), "`+` makes an op of the type AddV2, not Add"
     PACKING_CASTS = (1, 11), "a list of tensors is cast to the dtype that it is converted to"
     INTERNAL_RESOURCE_VARIABLES = (1, 12), "`python.ops.variables.Variable` makes resource variables"

@@ -36,6 +36,8 @@ def matmul(
             a.dtype is not b.dtype or not may_be_batch or not Change.BFLOAT16_PRODUCTS
         ):
             return sparse_matmul(a, b, flip_a, flip_b, name=scope)
+        if 2 in (a.static_shape.rank, b.static_shape.rank) and not Change.MATRIX_TIMES_BATCH.holds:
+            may_be_batch = False
         # One op takes adjoints and the other transposes, so each needs a conjugate for the other kind.
         if any(may_be_batch if x.static_shape.rank is None else x.static_shape.rank > 2 for x in (a, b)):
             a, b = conjugate(a) if transpose_a else a, conjugate(b) if transpose_b else b

@@ -1,6 +1,6 @@
 """The internals that the packages Keras, tensorpack and TensorBoard use."""
 
-from stillflow.compat.rows import Row
+from stillflow.compat.rows import Alias, Row
 
 _PROJECTOR = "contrib.tensorboard.plugins.projector"
 
@@ -11,6 +11,7 @@ ROWS = [
         names="_TensorLike=TensorLike is_dense_tensor_like _as_graph_element=graph_element_behind",
     ),
     Row("api.keras.backend.tensors", into="python.keras.utils.tf_utils", names="get_reachable_from_inputs"),
+    Alias("python.ops.control_flow_ops", into="python.control_flow_ops"),  # Its home until 0.10, and in Keras 1.0.
     Row("graph.scopes", into="python.keras.backend", names="get_graph=get_default_graph"),
     Row("api.keras.state", into="keras.backend python.keras.backend", names="manual_variable_initialization"),
     Row("formats.messages", into="core.protobuf.config_pb2", names="CallableOptions TensorConnection"),
