@@ -80,7 +80,8 @@ def if_(test: Any, then: Block, otherwise: Block, list_places: Places) -> None:
 def _merged(leaves: tuple[Any, ...], branches: list[Any]) -> Any:
     if leaves[0] is leaves[1] or (type(leaves[0]) is type(leaves[1]) in (int, float, str) and leaves[0] == leaves[1]):
         return leaves[0]
-    dtype = next((leaf.dtype for leaf in leaves if isinstance(leaf, Operand)), None)
+    tensors: list[Any] = [leaf for leaf in leaves if isinstance(leaf, Operand)]
+    dtype = tensors[0].dtype if tensors else None
     inside = []
     for leaf, branch in zip(leaves, branches):
         with get_default_graph().in_region(branch):

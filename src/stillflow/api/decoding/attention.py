@@ -23,6 +23,7 @@ from stillflow.graph import dtypes, nest
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.releases import Change
 from stillflow.graph.scopes import name_scope
+from stillflow.graph.tensor_shape import dimension_value
 from stillflow.ops import Tensor, raw
 
 
@@ -156,7 +157,7 @@ def bahdanau_score(
 ) -> Tensor:
     """`attention_v` may instead say whether to normalise, as it did at first; the weights are then variables."""
     if isinstance(attention_v, bool):
-        normalize, units, dtype = attention_v, keys.shape.static[2], processed_query.dtype
+        normalize, units, dtype = attention_v, dimension_value(keys.shape[2]), processed_query.dtype
         attention_v = get_variable("attention_v", [units], dtype)
         if normalize:
             attention_g = get_variable("attention_g", [], dtype, Constant(math.sqrt(1 / units)))

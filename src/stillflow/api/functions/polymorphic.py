@@ -96,14 +96,15 @@ class Defun:
             bound.apply_defaults()
             arguments = bound.arguments
         graph = get_default_graph()
-        traces = state_of(graph, "traces", weakref.WeakKeyDictionary).setdefault(self, {})
+        by_function: Any = state_of(graph, "traces", weakref.WeakKeyDictionary)
+        traces = by_function.setdefault(self, {})
         key = graph, _key(list(arguments.values()))
         if key not in traces:
             traces[key] = self._trace(arguments)
         return traces[key]
 
     def _arranged(self, arguments: dict[str, Any]) -> tuple[Sequence[Any], dict[str, Any]]:
-        bound = inspect.BoundArguments(self._signature, arguments)  # type: ignore[arg-type]
+        bound = inspect.BoundArguments(self._signature, arguments)
         return bound.args, bound.kwargs
 
     def _trace(self, arguments: dict[str, Any]) -> ConcreteFunction:
@@ -184,7 +185,7 @@ class _ByIdentity:
         return isinstance(other, _ByIdentity) and other.value is self.value
 
 
-def _key(value: Any) -> Hashable:
+def _key(value: Any) -> Any:
     """Equal for arguments that can share a trace."""
     if isinstance(value, Tensor):
         return value.dtype.base_dtype, value.static_shape.dims

@@ -1,0 +1,1 @@
+"""`slim.data`: records read through queues, and decoded into named items."""
