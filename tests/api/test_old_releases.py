@@ -232,3 +232,23 @@ def test_old_renormalization_corrects_nothing_in_its_first_step(release):
     session.run(tf.global_variables_initializer())
     np.testing.assert_allclose(session.run([outputs, layer.updates])[0], [[-1], [1]])
     np.testing.assert_allclose(session.run([layer.moving_mean, layer.moving_variance]), [[1.5], [2.5]], rtol=1e-5)
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1.1", ("weights", "biases")), ("1.15", ("kernel", "bias"))])
+def test_the_names_that_programs_import_for_their_own_cells(release, version, expected):
+    release(version)
+    module = tf.python.ops.rnn_cell_impl
+    assert expected == (module._WEIGHTS_VARIABLE_NAME, module._BIAS_VARIABLE_NAME)
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1.5", 4.5), ("1.6", 9)])
+def test_whether_an_element_pairs_with_itself(release, version, expected):
+    release(version)
+    assert run(tf.losses.mean_pairwise_squared_error([[0.0, 0.0]], [[1.0, 4.0]])) == expected
+
+
+def test_a_sparse_batch_was_three_tensors(release):
+    release("1.4")
+    batches = tf.data.Dataset.from_tensors([7, 8]).apply(tf.contrib.data.dense_to_sparse_batch(1, [3]))
+    parts = batches.make_one_shot_iterator().get_next()
+    assert run(tf.sparse_tensor_to_dense(tf.SparseTensor(*parts))).tolist() == [[7, 8, 0]]

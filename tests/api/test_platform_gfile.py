@@ -146,3 +146,9 @@ def test_bytes_read_as_text_are_fed_unchanged(tmp_path):
     contents = tf.placeholder(tf.string)
     text = tf.gfile.FastGFile(str(tmp_path / "image"), "r").read()
     assert tf.Session().run(tf.identity(contents), {contents: text}) == b"\xff\xd8\x00"
+
+
+def test_data_files_lie_beside_the_caller():
+    folder, name = __file__.rsplit("/", 1)
+    assert tf.resource_loader.get_data_files_path() == folder
+    assert tf.resource_loader.get_path_to_datafile(name) == __file__

@@ -116,3 +116,11 @@ def test_check_numerics_flag_names_the_line_and_inputs(tmp_path):
     assert done.returncode == 1
     for words in ("Log (Log) gave an infinity", "input Log/x:0: float32 [2], 1 zero", "y = tf.log([1.0, 0.0])"):
         assert words in done.stderr
+
+
+def test_layers_that_share_weights_share_their_quantizer():
+    layer = tf.make_template("shared", lambda x: tf.contrib.layers.fully_connected(x, 2))
+    layer(layer(tf.ones([1, 2])))
+    tf.contrib.quantize.create_eval_graph()
+    (weights,) = {op.inputs[1] for op in tf.get_default_graph().get_operations() if op.type == "MatMul"}
+    assert weights.op.type == "FakeQuantWithMinMaxVars"

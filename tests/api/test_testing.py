@@ -1,9 +1,11 @@
 import collections
 import os
+import unittest
 
 import numpy as np
 import pytest
 import tensorflow as tf
+from absl.testing import parameterized
 
 from stillflow.backends import gpus
 from tests import programs
@@ -142,3 +144,17 @@ def test_almost_equal_takes_a_python_float_at_its_own_precision():
     case.assertAlmostEqual(2 / 3, np.float32(0.6666666))
     with pytest.raises(AssertionError):
         case.assertAlmostEqual(2 / 3, np.float32(0.666666))
+
+
+def test_a_test_runs_for_each_combination_that_is_in_graph_mode():
+    combinations, seen = tf.python.framework.combinations, []
+    modes = combinations.combine(mode=["graph", "eager"], tf_api_version=1)
+
+    class Tests(tf.test.TestCase, parameterized.TestCase):
+        @combinations.generate(combinations.times(modes, combinations.combine(n=[1, 2])))
+        def test_it(self, n):
+            seen.append(self.evaluate(tf.constant(n)))
+
+    result = unittest.TestResult()
+    unittest.TestSuite(Tests(name) for name in dir(Tests) if name.startswith("test_it")).run(result)
+    assert (seen, len(result.skipped), result.wasSuccessful()) == ([1, 2], 2, True)

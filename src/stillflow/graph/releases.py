@@ -111,6 +111,8 @@ class Change(enum.Enum):
     SPARSE_GATHER_ND_GRADIENT = (1, 5), "gather_nd of whole rows has IndexedSlices for its gradient"
     RNN_COUNTS_TURNS = (1, 5), "dynamic_rnn's final state starts at `while/Exit_3`, not at `while/Exit_2`"
     ABSL_FLAGS = (1, 5), "tf.flags is absl's, and checks names and types"
+    PAIRS_OF_DISTINCT_ELEMENTS = (1, 6), "in losses.mean_pairwise_squared_error no element pairs with itself"
+    SPARSE_BATCHES_ARE_TENSORS = (1, 6), "dense_to_sparse_batch gives a SparseTensor, not its three parts"
     SHUFFLED_FILE_LISTS = (1, 7), "Dataset.list_files shuffles the names"
     NUMBER_TIMES_DIMENSION = (1, 8), "a number can stand to the left of a Dimension"
     CLASSIFIERS_REPORT_PRECISION = (1, 8), "a ready-made binary classifier also reports its precision and recall"
@@ -188,6 +190,7 @@ _SILENT = {
     Change.PROXIMAL_L1_KEEPS_SIGNS,
     Change.STATIC_DISTRIBUTION_SHAPES,
     Change.SHUFFLED_FILE_LISTS,
+    Change.PAIRS_OF_DISTINCT_ELEMENTS,
     Change.DROPOUT_SPARES_LSTM_MEMORY,
     Change.CORRECTED_ADADELTA,
     Change.FTRL_ACCUMULATES_PLAIN_GRADIENTS,

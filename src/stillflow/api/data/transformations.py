@@ -18,6 +18,7 @@ from stillflow.api.data.dataset import (
 from stillflow.api.data.padding import padded_shape
 from stillflow.api.data.tracing import trace, trace_predicate, trace_with_state
 from stillflow.graph import dtypes
+from stillflow.graph.releases import Change
 from stillflow.graph.tensor_shape import to_shape
 from stillflow.ops import Shape, raw
 
@@ -95,7 +96,8 @@ def dense_to_sparse_batch(batch_size: Any, row_shape: Any) -> Transformation:
             raise TypeError(f"DenseToSparseDataset requires elements of a single component, but they are {leaf}.")
         vector, known = padded_shape(row_shape, specs.TensorSpec(None))
         spec = specs.SparseTensorSpec(Shape([None]) + known, leaf.dtype)
-        return dataset._then("DenseToSparseBatchDataset", as_int64(batch_size, "batch_size"), vector, spec=spec)
+        batches = dataset._then("DenseToSparseBatchDataset", as_int64(batch_size, "batch_size"), vector, spec=spec)
+        return batches if Change.SPARSE_BATCHES_ARE_TENSORS else batches.map(lambda sparse: sparse.components())
 
     return transform
 

@@ -13,6 +13,7 @@ from stillflow.api.nn.losses import sparse_softmax_cross_entropy_with_logits
 from stillflow.graph import dtypes
 from stillflow.graph.conversion import convert_to_tensor
 from stillflow.graph.keys import GraphKeys
+from stillflow.graph.releases import Change
 from stillflow.graph.scopes import control_dependencies, name_scope
 from stillflow.ops import Spec, Tensor, raw
 
@@ -230,7 +231,7 @@ def mean_pairwise_squared_error(
             present = presence(weights) * ones_like(errors)
         axes = raw.Range(1, rank_of(errors), 1)
         count, total, squares = (reduce_sum(each, axes, True) for each in (present, errors, raw.Square(errors)))
-        others = raw.Maximum(count - 1, 0)
+        others = raw.Maximum(count - 1, 0) if Change.PAIRS_OF_DISTINCT_ELEMENTS else count
         per_example = 2 * (raw.DivNoNan(squares, others) - raw.DivNoNan(raw.Square(total), count * others))
         loss = reduce_sum(per_example * weights, name="value")
         add_loss(loss, loss_collection)

@@ -1,5 +1,6 @@
 """`Quantize`: puts quantisers on the weights and outputs of a graph's layers, and on the arithmetic between them."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -37,9 +38,18 @@ def Quantize(
 
     with graph.as_default():
         settled: set[Operation | None] = set()
-        for layer in find_layers(graph):
+        layers = list(find_layers(graph))
+        sharers = defaultdict(list)  # Layers with the same weights get the same quantiser.
+        for layer in layers:
+            sharers[layer.weights].append(layer.product)
+        for layer in layers:
             context = scope_of(layer.product.name)
-            of_weights = {"bits": weight_bits, "moving_avg": False, "narrow_range": True, "consumers": [layer.product]}
+            of_weights: dict[str, Any] = {
+                "bits": weight_bits,
+                "moving_avg": False,
+                "narrow_range": True,
+            }
+            of_weights["consumers"] = sharers[layer.weights]
             after(layer.weights.op, context, "weights_quant", producer_scope=None, consumer_scope=scope, **of_weights)
             after(layer.output, scope_of(context) if layer.shortcut else context, "act_quant", init_min=0.0)
             if layer.before_shortcut:

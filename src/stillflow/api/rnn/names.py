@@ -30,3 +30,10 @@ _NAMES = {
 def name_of(*parts: str) -> str:
     era = bool(Change.LOWER_CASE_RNN_NAMES) + bool(Change.KERNEL_AND_BIAS_NAMES)
     return "".join(_NAMES[part][era] for part in parts)
+
+
+def __getattr__(name: str) -> str:
+    """Programs' own cells import these two, which depend on the release."""
+    if name not in ("KERNEL", "BIAS"):
+        raise AttributeError(name)
+    return name_of(name.lower())

@@ -11,6 +11,11 @@ ROWS = [
         mark_flag_as_required mark_flags_as_required""",
         cached=False,
     ),
+    Row(
+        "api.platform.resource_loader",
+        into="resource_loader python.platform.resource_loader",
+        names="get_data_files_path get_path_to_datafile",
+    ),
     Fallback("absl.flags", into="flags"),
     Alias("flags", into="app.flags python.platform.flags python.platform.app.flags"),
     Row(

@@ -29,6 +29,12 @@ ROWS = [
         into="python.ops.rnn_cell_impl",
         names="assert_like_rnncell _zero_state_tensors=zero_state_tensors",
     ),
+    Row(
+        "api.rnn.names",
+        into=f"python.ops.rnn_cell_impl {_CONTRIB_INTERNAL}",
+        names="_WEIGHTS_VARIABLE_NAME=KERNEL _BIAS_VARIABLE_NAME=BIAS",
+        cached=False,
+    ),
     Row("api.rnn.linear", into=_CELLS, names="linear _linear=linear _Linear=Linear"),
     Row("api.rnn.cells", into=_CELLS, names="BasicRNNCell GRUCell BasicLSTMCell LSTMCell"),
     Row("api.rnn.cells", into="contrib.rnn contrib.rnn.python.ops.rnn_cell", names="NASCell"),

@@ -65,6 +65,7 @@ ROWS = [
         names="""Helper CustomHelper InferenceHelper TrainingHelper ScheduledEmbeddingTrainingHelper
         ScheduledOutputTrainingHelper GreedyEmbeddingHelper SampleEmbeddingHelper""",
     ),
+    Row("api.decoding.draws", into="contrib.seq2seq.python.ops.helper", names="bernoulli_sample categorical_sample"),
     Row("api.decoding.helpers", into="contrib.seq2seq.python.ops.helper", names="_unstack_ta=unstack_steps"),
     Row(
         "api.rnn.dynamic",
