@@ -211,3 +211,12 @@ def test_an_error_shows_the_programs_lines_and_no_others(tmp_path):
     report = programs.python(launcher, "run", programs.write(tmp_path / "program.py", source)).stderr
     frames = [line.strip() for line in report.splitlines() if line.startswith("  File")]
     assert frames == [f'File "{tmp_path / "program.py"}", line {number}, in <module>' for number in (3, 2)]
+
+
+def test_infer_shapes_puts_shapes_in_the_sessions_graph_def():
+    tf.constant([1, 2])
+    config = tf.ConfigProto(graph_options=tf.GraphOptions(infer_shapes=True))
+    assert ["_output_shapes" in tf.Session(config=each).graph_def.node[0].attr for each in (config, None)] == [
+        True,
+        False,
+    ]

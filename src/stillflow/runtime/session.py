@@ -83,7 +83,7 @@ class Session:
 
     @property
     def graph_def(self) -> Any:
-        return self._graph.as_graph_def()
+        return self._graph.as_graph_def(add_shapes=bool(self._config and self._config.graph_options.infer_shapes))
 
     @property
     def sess_str(self) -> bytes:
