@@ -23,7 +23,7 @@ _NOT_FINITE = r"[\[( -]np\.(nan|inf)[],)].*, None, "  # among the inputs
 _OF_A_GRADIENT = r"^\w+ (gradient |.*gradients_of)"
 _ORDERING = r"sparse.m..imum|.*(m(ax|in)\b|max_pool|top_k|sort|crf_decode|greedy).*|nn.(pool|dilation2d|erosion2d)"
 _OF_MANY_STEPS = (
-    r".*(conv|norm|lrn|elu|fft|svd|qr|cholesky|eigvals).*|(image|metrics|linalg|distributions)\..*|matrix_.*"
+    r".*(conv|norm|lrn|elu|fft|bessel|svd|qr|cholesky|eigvals).*|(image|metrics|linalg|distributions)\..*|matrix_.*"
 )
 
 RULES = {
@@ -41,6 +41,7 @@ RULES = {
     "complex gradient": Rule("matrix_determinant|linalg.slogdet|cumprod", "gradient", "complex"),
     "gradient of an adjoint's inverse": Rule("matrix_inverse", _NUMBERS, _OF_A_GRADIENT + r".*, True[,)]"),
     "second derivative of a determinant": Rule("matrix_determinant|linalg.slogdet", "gradient", "gradients_of"),
+    "second derivative by labels": Rule(".*softmax_cross_entropy.*", "gradient", r"gradients_of.*\nhere: \[0\]"),
     "gradient of another shape than its input": Rule("atan2|sparse_to_dense", "gradient", r"here: (?!.* at )"),
     "gradient of a bias on the last axis but one": Rule("nn.bias_add/NCHW", "gradient", r"there: .* 0\.0"),
     "gradient of an empty result": Rule(r"sparse_segment.*|.*conv.*", "gradient", r"here: \S+ \S+( -?0\.0)+ at"),
