@@ -44,6 +44,17 @@ def test_a_value_read_before_a_variable_grows_can_be_copied_back(run):
     assert run(tf.cond(tf.size(v) < 3, grow, lambda: v)).tolist() == [1, 2, 0]
 
 
+def test_a_loop_sees_its_writes_through_an_outer_identity(run):
+    v = tf.Variable(1.0)
+    view = tf.identity(v)
+
+    def turn(i, total):
+        with tf.control_dependencies([v.assign_add(1.0)]):
+            return i + 1, total + view
+
+    assert run(tf.while_loop(lambda i, _: i < 3, turn, [0, 0.0], parallel_iterations=1)[1]) == 2 + 3 + 4
+
+
 def test_a_free_read_waits_for_other_writes_without_being_overtaken(run):
     a, b = tf.Variable(1.0), tf.Variable(10.0)
     write_a = a.assign(2.0)

@@ -48,12 +48,16 @@ class Lowering:
         self.uses: dict[Tensor, Use] = dict(given)
         self.step_of: dict[Operation, Step] = {}
         self._exits: dict[Loop, list[Operation]] = {}
+        self._changed_in_loops: set[Operation] = set()
+        self._seen_by_loops: dict[Tensor, Use] = {}  # `tf.identity(v)` shares v's memory, so a loop sees its own writes
         resized: set[Operation] = set()
         for op in pruned.ops:
             if op.type == "Exit":
                 self._exits.setdefault(loop_left_by(op), []).append(op)
             elif op.type == "Assign" and not op.get_attr("validate_shape"):
                 resized.add(_variable_behind(op.inputs[0]))
+            if op.loop is not None and op.inputs and op.inputs[0].dtype._is_ref_dtype and op.rule.traits.stateful:
+                self._changed_in_loops.add(_variable_behind(op.inputs[0]))
         self._true_snapshots = _awaited_reads(resized, pruned.ops) if resized else set()
         self.steps = self._lower_block(_Block(None, None, optimize)).steps
 
@@ -66,6 +70,8 @@ class Lowering:
         return block
 
     def _use(self, block: _Block, tensor: Tensor) -> Use:
+        if self._seen_by_loops and block.loop is not tensor.op.loop and tensor in self._seen_by_loops:
+            return block.see(self._seen_by_loops[tensor], tensor.op.loop)
         return block.see(self.uses[tensor], tensor.op.loop)
 
     def _controls(self, block: _Block, op: Operation) -> list[Use]:
@@ -115,6 +121,10 @@ class Lowering:
             or (_is_variable_snapshot(op) and op not in self._true_snapshots)
         ):
             return Use(use.value, step.guard, step, use.is_alias)
+        if op.type == "Identity" and not op.control_inputs and op.outputs[0] not in self._given:
+            source = op.inputs[0].op
+            if (source.inputs[0].op if source.inputs else source) in self._changed_in_loops:
+                self._seen_by_loops[op.outputs[0]] = Use(use.value, step.guard, step, is_alias=True)
         read = Read(op, list(step.after), step.guard)
         read.take([use])
         read.make([Value(use.value.shape)])
