@@ -2,10 +2,12 @@ import copy
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
 
 from stillflow.formats import messages
+from stillflow.formats.text import to_text
 
 DATA = Path(__file__).parent / "data"
 
@@ -55,3 +57,19 @@ def test_adopt_takes_the_same_message_from_another_pool():
     for wrong in [foreign, b""]:
         with pytest.raises(TypeError, match="Expected a GraphDef"):
             messages.adopt(messages.GraphDef, wrong)
+
+
+@pytest.mark.parametrize("mask", [[True, False], np.array([True, False]), iter([1, np.False_])])
+def test_an_int64_list_takes_booleans(mask):
+    assert messages.Int64List(value=mask).value == [1, 0]
+    with pytest.raises(TypeError):
+        messages.Int64List(value=[True, 1.5])
+
+
+def test_large_constants_become_the_text_that_protobuf_writes():
+    graph = messages.GraphDef()
+    for content in [bytes(range(256)) * 5, b"small", b"\0001" * 2000]:
+        graph.node.add(op="Const").attr["value"].tensor.tensor_content = content
+    for message in [graph, messages.MetaGraphDef(graph_def=graph), messages.MetaGraphDef(), graph.node[0]]:
+        assert to_text(message) == text_format.MessageToString(message, as_utf8=False).encode()
+        assert text_format.Parse(to_text(message, str), type(message)()) == message

@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import copyreg
 import functools
+from collections.abc import Iterator
 from importlib import resources
 from typing import Any
 
+import numpy as np
 from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import DecodeError, Message
@@ -68,7 +70,23 @@ def _explaining(parse: Any, kind: str) -> Any:
     return explained
 
 
+def _accepting_booleans(initialize: Any) -> Any:
+    """Programs store masks in an `Int64List`, and today's protobuf no longer takes booleans as integers."""
+
+    def accepting(self: Any, *, value: Any = None) -> None:
+        if isinstance(value, Iterator):
+            value = list(value)
+        try:
+            initialize(self, value=value)
+        except TypeError:
+            self.Clear()
+            initialize(self, value=[int(item) if isinstance(item, (bool, np.bool_)) else item for item in value])
+
+    return accepting
+
+
 globals().update(_load())
+globals()["Int64List"].__init__ = _accepting_booleans(globals()["Int64List"].__init__)
 for _kind in ("GraphDef", "MetaGraphDef", "SavedModel"):
     _class = globals()[_kind]
     _class.ParseFromString = _explaining(_class.ParseFromString, _kind)

@@ -3,10 +3,9 @@
 import os
 from typing import Any
 
-from google.protobuf import text_format
-
 from stillflow.formats.atomic import write_atomically
 from stillflow.formats.paths import AnyPath, local_path
+from stillflow.formats.text import to_text
 from stillflow.graph.errors import file_errors
 from stillflow.graph.graph import Graph
 
@@ -17,7 +16,7 @@ def write_graph(graph_or_graph_def: Any, logdir: AnyPath, name: str, as_text: bo
     path = os.path.join(local_path(logdir), name)
     with file_errors(path):
         os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
-    data = text_format.MessageToString(message, as_utf8=False).encode() if as_text else message.SerializeToString()
+    data = to_text(message) if as_text else message.SerializeToString()
     write_atomically(path, data)
     return path
 

@@ -9,6 +9,7 @@ from stillflow.api.platform.file_system import makedirs
 from stillflow.api.saving.meta_graphs import export_meta_graph, shared_graph_def
 from stillflow.formats import messages
 from stillflow.formats.atomic import write_atomically
+from stillflow.formats.text import to_text
 from stillflow.graph.graph import Graph
 
 
@@ -16,7 +17,7 @@ def record_graph(graph: Graph, saver: Any, folder: str | None, writer: Any) -> N
     if folder:
         makedirs(folder)
         # `str` is compiled code, over ten times as fast as `write_graph`, but puts attrs in another order.
-        write_atomically(os.path.join(folder, "graph.pbtxt"), str(shared_graph_def(graph)).encode())
+        write_atomically(os.path.join(folder, "graph.pbtxt"), to_text(shared_graph_def(graph), str))
     if writer is not None:
         writer.add_graph(graph)
         writer.add_meta_graph(export_meta_graph(graph=graph, saver_def=saver.saver_def if saver else None))
