@@ -10,7 +10,7 @@ import importlib
 import linecache
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Any
 
 from stillflow.api.autograph import builtin_overloads, statements
@@ -18,7 +18,8 @@ from stillflow.api.autograph.names import filled
 from stillflow.graph import hooks
 from stillflow.graph.errors import NotInStillflowError
 
-_LEFT_ALONE = {"stillflow", "tensorflow_probability", "numpy", "scipy", "pandas", "absl", "six", "decorator", "wrapt"}
+_NEVER_CONVERTED = frozenset({"stillflow", "numpy", "scipy", "pandas", "absl", "six", "decorator", "wrapt"})
+_NOT_FOLLOWED = _NEVER_CONVERTED | {"tensorflow_probability"}  # It is large, and says so where it needs converting.
 
 
 def do_not_convert(func: Callable[..., Any] | None = None) -> Any:
@@ -31,16 +32,16 @@ def to_graph(entity: Any, recursive: bool = True, experimental_optional_features
     """What it calls is always converted too, which changes nothing that would have run without."""
     if experimental_optional_features:
         raise NotInStillflowError("AutoGraph's optional features")
-    return converted(entity)
+    return converted(entity, _NEVER_CONVERTED)
 
 
 def convert(recursive: bool = False, optional_features: Any = None) -> Callable[[Callable[..., Any]], Any]:
     return lambda function: to_graph(function, recursive, optional_features)
 
 
-def converted(function: Any) -> Any:
+def converted(function: Any, left_alone: Set[str] = _NOT_FOLLOWED) -> Any:
     if isinstance(function, types.MethodType):
-        return types.MethodType(converted(function.__func__), function.__self__)
+        return types.MethodType(converted(function.__func__, left_alone), function.__self__)
     if isinstance(function, functools.partial):
         return functools.partial(converted(function.func), *function.args, **function.keywords)
     if not isinstance(function, types.FunctionType):
@@ -49,7 +50,7 @@ def converted(function: Any) -> Any:
             return types.MethodType(converted(call), function)
         return builtin_overloads.BY_IDENTITY.get(id(function), function)
     package = function.__globals__.get("__name__", "").partition(".")[0]
-    if package in _LEFT_ALONE or package in sys.stdlib_module_names or "_autograph" in function.__code__.co_freevars:
+    if package in left_alone or package in sys.stdlib_module_names or "_autograph" in function.__code__.co_freevars:
         return function
     code = _converted_code(function.__code__, function.__code__.co_filename)
     if code is None:

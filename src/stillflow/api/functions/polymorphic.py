@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from stillflow.api.autograph.conversion import converted
+from stillflow.api.autograph.conversion import to_graph
 from stillflow.api.data.specs import TensorSpec
 from stillflow.api.functions.concrete import ConcreteFunction, trace
 from stillflow.api.variables.per_graph import state_of
@@ -108,7 +108,7 @@ class Defun:
         return bound.args, bound.kwargs
 
     def _trace(self, arguments: dict[str, Any]) -> ConcreteFunction:
-        function = converted(self.python_function) if self._autograph else self.python_function
+        function = to_graph(self.python_function) if self._autograph else self.python_function
         return trace(function, self._name, arguments, self._arranged)
 
 
@@ -137,7 +137,7 @@ def _weakly_bound(function: Callable[..., Any], instance: Any, autograph: bool) 
 
     @functools.wraps(function)
     def method(*args: Any, **kwargs: Any) -> Any:
-        return (converted(function) if autograph else function)(owner(), *args, **kwargs)
+        return (to_graph(function) if autograph else function)(owner(), *args, **kwargs)
 
     method.__signature__ = inspect.signature(types.MethodType(function, instance))  # type: ignore[attr-defined]
     return method

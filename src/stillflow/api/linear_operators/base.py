@@ -106,7 +106,9 @@ class LinearOperator(Module):
     def is_square(self) -> Hint:
         rows, columns = self.range_dimension.value, self.domain_dimension.value
         known = None if None in (rows, columns) else rows == columns
-        return settled(self._is_square, known, "User set is_square hint, but the operator's shape says otherwise.")
+        if known and self._is_square is False:
+            raise ValueError("User set is_square hint to False, but the operator was square.")
+        return known if self._is_square is None else self._is_square
 
     def _hints(self) -> dict[str, Any]:
         names = "is_non_singular", "is_self_adjoint", "is_positive_definite", "is_square"

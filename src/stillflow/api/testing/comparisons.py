@@ -173,7 +173,7 @@ class Comparisons(absltest.TestCase):
         self, exception_type: Any, expected_err_re_or_predicate: Any
     ) -> Iterator[None]:
         expected = expected_err_re_or_predicate
-        with self.assertRaises(exception_type) as caught:
+        with super().assertRaises(exception_type) as caught:  # A test may define its own through this one.
             yield
         error = caught.exception
         if not (expected(error) if callable(expected) else re.search(expected, str(error))):

@@ -136,6 +136,20 @@ def reshape(a: Any, newshape: Any = None, order: Any = "C", *, shape: Any = None
     return _today.reshape(_converted(a), numpy_arrays.whole(shape if newshape is None else newshape), order=order)
 
 
+def _taking_interpolation(function: Any) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def renamed(*arguments: Any, interpolation: str | None = None, **options: Any) -> Any:
+        return function(*arguments, **options | ({"method": interpolation} if interpolation else {}))
+
+    renamed.__module__ = __name__
+    return renamed
+
+
+percentile, quantile, nanpercentile, nanquantile = map(
+    _taking_interpolation, (np.percentile, np.quantile, np.nanpercentile, np.nanquantile)
+)
+
+
 def tostring(array: Any, order: str = "C") -> bytes:
     return array.tobytes(order)
 

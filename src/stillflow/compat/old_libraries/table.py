@@ -77,7 +77,7 @@ _removed("numpy", ".numpy_names", "NINF PZERO NZERO math warnings asscalar asfar
 _removed("numpy", ".numpy_names", "issubsctype issubclass_ find_common_type")
 _removed("numpy.lib", "numpy", "pad")
 _changed("numpy", ".numpy_names", "fromstring set_printoptions stack vstack hstack dstack column_stack sum")
-_changed("numpy", ".numpy_names", "histogram reshape")
+_changed("numpy", ".numpy_names", "histogram reshape percentile quantile nanpercentile nanquantile")
 _changed("numpy", ".numpy_names", "meshgrid broadcast_arrays gradient atleast_1d atleast_2d atleast_3d")
 _changed("numpy", ".numpy_arrays", "array asarray asanyarray zeros ones empty full eye linspace tile repeat")
 _changed("numpy", ".numpy_promotion", "add subtract multiply divide true_divide power maximum minimum clip where")
