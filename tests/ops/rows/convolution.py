@@ -42,6 +42,7 @@ CASES = [
     Case("same", calling(nn.conv2d, ONES, "SAME"), IMAGE, FILTER, dtypes=("float32", "float64", "float16"), order=3),
     Case("strided", calling(nn.conv2d, 2, "SAME"), IMAGE, FILTER),
     Case("valid with rows left over", calling(nn.conv2d, [2, 3], "VALID"), IMAGE, FILTER),
+    Case("filter as wide as the image", calling(nn.conv2d, 2, "VALID"), IMAGE, floats(2, 5, 2, 2)),
     Case("stride over the filter", calling(nn.conv2d, 4, "SAME"), IMAGE, floats(1, 2, 2, 1)),
     Case("filter over the image", calling(nn.conv2d, 1, "SAME"), SMALL, floats(4, 5, 2, 1)),
     Case("explicit padding", calling(nn.conv2d, 2, [[0, 0], [3, 1], [0, 2], [0, 0]]), SMALL, FILTER),

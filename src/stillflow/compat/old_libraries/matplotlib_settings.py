@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib
 from matplotlib import rcsetup
 
-_RENAMED = {"text.fontsize": "font.size", "savefig.extension": "savefig.format"}
+_RENAMED: dict[str, Any] = {"text.fontsize": "font.size", "savefig.extension": "savefig.format"}
 _ALWAYS_ON = {"text.latex.unicode", "axes.hold"}
 
 
@@ -26,7 +26,7 @@ class _Settings(MutableMapping[Any, Any]):
         matplotlib.rcParams.update(_as_today(name, value))
 
     def __getitem__(self, name: Any) -> Any:
-        return matplotlib.rcParams[_RENAMED.get(name, name)]
+        return matplotlib.rcParams[_RENAMED.get(name) or name]
 
     def __delitem__(self, name: Any) -> None:
         del matplotlib.rcParams[name]

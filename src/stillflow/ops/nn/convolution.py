@@ -56,6 +56,18 @@ class _Convolution(Op):
             raise ValueError(f"Depth of output ({outputs}) is not a multiple of the number of groups ({groups})")
         return outputs, groups
 
+    def folded(self, input: Sequence[int], filter: Sequence[int]) -> tuple[list[int], list[int]] | None:
+        """Both shapes with the width moved into the channels, if the window spans it, as over a sentence's embeddings.
+
+        A wide window on few channels is many times slower than the same numbers as channels.
+        """
+        if self.padding != "VALID" or self.data_format[-1] != "C" or not len(input) == len(filter) == self.layout.rank:
+            return None
+        width, channels = filter[-3:-1]
+        if width < 2 or channels < 1 or self.dilations[-2] != 1 or input[-1] != channels or input[-2] != width:
+            return None
+        return [*input[:-2], 1, width * channels], [*filter[:-3], 1, width * channels, filter[-1]]
+
     @functools.cached_property
     def geometry(self) -> Any:
         return functools.lru_cache(4)(self._geometry)
@@ -134,6 +146,8 @@ class _Forward(_Convolution):
     def kernel(self, xp: Namespace, input: Array, filter: Array) -> Array:
         import torch
 
+        if shapes := self.folded(input.shape, filter.shape):
+            input, filter = input.reshape(shapes[0]), filter.reshape(shapes[1])
         geometry = self.geometry(input.shape, filter.shape)
         if geometry.is_empty:
             return input.new_zeros(geometry.output)
@@ -141,6 +155,8 @@ class _Forward(_Convolution):
         return self.layout.restore(from_aten(y))
 
     def native_kernel(self, xp: Namespace, input: Array, filter: Array) -> Array:
+        if shapes := self.folded(input.shape, filter.shape):
+            input, filter = input.reshape(shapes[0]), filter.reshape(shapes[1])
         slides = self.traced_slides(input.shape, filter.shape)
         return self.layout.restore(self.filtered(xp, windows(xp, self.layout.view(input), slides), filter))
 
@@ -168,6 +184,8 @@ class _ForInput(_Convolution):
 
     def kernel(self, xp: Namespace, input_sizes: list[int], filter: Array, out_backprop: Array) -> Array:
         geometry = self.checked_geometry(input_sizes, filter.shape, out_backprop)
+        if shapes := self.folded(input_sizes, filter.shape):
+            return self.kernel(xp, shapes[0], filter.reshape(shapes[1]), out_backprop).reshape(input_sizes)
         if geometry.is_empty:
             return filter.new_zeros(input_sizes)
         batch, sizes, channels = self.layout.split(input_sizes)
@@ -177,6 +195,8 @@ class _ForInput(_Convolution):
         return self.layout.restore(from_aten(dx)[interior(sizes, uneven)])
 
     def native_kernel(self, xp: Namespace, input_sizes: list[int], filter: Array, out_backprop: Array) -> Array:
+        if shapes := self.folded(input_sizes, filter.shape):
+            return self.native_kernel(xp, shapes[0], filter.reshape(shapes[1]), out_backprop).reshape(input_sizes)
         slides, dy = self.traced_slides(input_sizes, filter.shape, out_backprop), self.layout.view(out_backprop)
         dx = spread_back(
             xp, [dy], slides, filter.shape[-2], lambda taps, seen: self.filtered_back(xp, seen, filter[taps])
@@ -194,6 +214,8 @@ class _ForFilter(_Convolution):
 
     def kernel(self, xp: Namespace, input: Array, filter_sizes: list[int], out_backprop: Array) -> Array:
         geometry = self.checked_geometry(input.shape, filter_sizes, out_backprop)
+        if shapes := self.folded(input.shape, filter_sizes):
+            return self.kernel(xp, input.reshape(shapes[0]), shapes[1], out_backprop).reshape(filter_sizes)
         if geometry.is_empty:
             return input.new_zeros(filter_sizes)
         unread = self.aten_filter(input.new_empty(filter_sizes))
@@ -201,6 +223,8 @@ class _ForFilter(_Convolution):
         return from_aten(found).movedim(0, -1).contiguous().reshape(filter_sizes)
 
     def native_kernel(self, xp: Namespace, input: Array, filter_sizes: list[int], out_backprop: Array) -> Array:
+        if shapes := self.folded(input.shape, filter_sizes):
+            return self.native_kernel(xp, input.reshape(shapes[0]), shapes[1], out_backprop).reshape(filter_sizes)
         slides = self.traced_slides(input.shape, filter_sizes, out_backprop)
         return self.correlated(xp, windows(xp, self.layout.view(input), slides), self.layout.view(out_backprop))
 
@@ -247,6 +271,9 @@ class _Depthwise(_Convolution):
     def channels(self, inputs: Dim, filter: Sequence[Dim]) -> tuple[Dim, Dim]:
         groups = merge_dims(inputs, filter[2])
         return product([groups, filter[3]]), groups
+
+    def folded(self, input: Sequence[int], filter: Sequence[int]) -> None:
+        """Channels are not summed, so the width cannot join them."""
 
     def filtered(self, xp: Namespace, windows: Array, filter: Array) -> Array:
         return xp.sum_of_products(windows[..., None], filter, (3, 4)).reshape(*windows.shape[:3], -1)
