@@ -231,3 +231,9 @@ def test_a_keras_layer_owns_the_variables_of_its_templates():
     layer = tf.keras.layers.Layer()
     layer.template = tf.make_template("t", lambda: tf.get_variable("w", []))
     assert [layer.template()] == layer.trainable_weights
+
+
+def test_an_error_in_a_template_says_where_that_was_made():
+    shapeless = tf.make_template("t", lambda: tf.get_variable("v"))
+    with pytest.raises(ValueError, match=r"originally defined at:(.|\n)*shapeless = tf.make_template"):
+        shapeless()

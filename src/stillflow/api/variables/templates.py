@@ -11,6 +11,7 @@ from stillflow.api.tracking.trackable import Trackable
 from stillflow.api.variables.open_scopes import VariableScope
 from stillflow.api.variables.per_graph import state_of
 from stillflow.api.variables.scopes import Getter, variable_scope
+from stillflow.graph import origin
 from stillflow.graph.keys import GraphKeys
 from stillflow.graph.scopes import get_collection, get_collection_ref, get_default_graph
 from stillflow.graph.stacks import pushed
@@ -36,6 +37,7 @@ class Template(Trackable):
         self.variable_scope: VariableScope | None = None
         self._new_scope = functools.partial(variable_scope, unique_name, name, custom_getter=custom_getter)
         self._has_variables = False
+        self._made_at = origin.callers()
         if create_scope_now:
             with self._new_scope(auxiliary_name_scope=False) as self.variable_scope:
                 pass
@@ -47,7 +49,11 @@ class Template(Trackable):
         opened = self._new_scope() if self.variable_scope is None else variable_scope(self.variable_scope, reuse=shares)
         with opened as scope, pushed(calling, self):
             self.variable_scope = self.variable_scope or scope
-            result = self.func(*args, **kwargs)
+            try:
+                result = self.func(*args, **kwargs)
+            except (TypeError, ValueError) as error:
+                self._say_where_made(error)
+                raise
         if shares and len(trainable) > count:
             raise ValueError(
                 "Trainable variable created when calling a template after the first time, perhaps by tf.Variable "
@@ -59,6 +65,12 @@ class Template(Trackable):
             if calling:
                 calling[-1]._track_inner(self)
         return result
+
+    def _say_where_made(self, error: Exception) -> None:
+        """The traceback shows only the call, which may be far from the module's arguments."""
+        if len(error.args) == 1 and isinstance(error.args[0], str):
+            lines = "\n".join(map(origin.describe, reversed(self._made_at)))
+            error.args = (f"{error.args[0]}\n\noriginally defined at:\n{lines}",)
 
     def _track_variables(self) -> None:
         inner = [each for _, each in self._checkpoint_dependencies if isinstance(each, Template)]
