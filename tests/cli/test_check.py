@@ -69,8 +69,8 @@ def test_the_install_line(check):
 
 @pytest.mark.parametrize(("pin", "wanted"), [("==1.11", "==1.11"), ("<2.0", "==1.11"), ("<2.4", ""), (">=1.9", "")])
 def test_the_install_line_keeps_networkx_1_where_it_is_required(check, pin, wanted):
-    files = {"train.py": TF + "import networkx, moviepy.editor", "requirements.txt": f"networkx{pin}"}
-    assert check(files)[1]["install"] == f"pip install moviepy==1.0.3 networkx{wanted}"
+    files = {"train.py": TF + "import networkx, moviepy.editor, tensorboard", "requirements.txt": f"networkx{pin}"}
+    assert check(files)[1]["install"] == f"pip install moviepy==1.0.3 networkx{wanted} tensorboard==1.15.0"
 
 
 def test_the_command_carries_what_only_the_folder_shows(check):

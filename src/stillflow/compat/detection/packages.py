@@ -15,7 +15,7 @@ _SAME_NAME = """
     future gensim glob2 gym h5py imageio imgaug inflect ipdb ipython ipywidgets jieba jinja2 joblib keras librosa lmdb
     lxml matplotlib mpi4py msgpack networkx nltk nose numba pandas plotly plyfile psutil pycocotools pydot pydub
     pyglet pygame pytest regex requests seaborn sentencepiece setuptools shapely soundfile spacy statsmodels sympy
-    tables tabulate tensorboard termcolor theano toposort torchvision tqdm trimesh unidecode wget xlrd
+    tables tabulate termcolor theano toposort torchvision tqdm trimesh unidecode wget xlrd
 """
 _DISTRIBUTIONS = {name: name for name in _SAME_NAME.split()} | {
     "bs4": "beautifulsoup4", "cv2": "opencv-python", "dateutil": "python-dateutil", "distutils": "setuptools",
@@ -27,6 +27,7 @@ _DISTRIBUTIONS = {name: name for name in _SAME_NAME.split()} | {
     # Later versions give five results from `step`, and need keywords in most calls.
     "gym": "gym==0.23.1", "librosa": "librosa==0.9.2",
     "moviepy": "moviepy==1.0.3",  # The last with `moviepy.editor`.
+    "tensorboard": "tensorboard==1.15.0",  # The last whose `summary` module has `custom_scalar_pb` and its kin.
 }  # fmt: skip
 _PROVIDED = {"absl", "google", "imp", "numpy", "scipy", "six", "tensorflow", "torch", "__main__", *PYTHON2_MODULES}
 _NETWORKX_1 = re.compile(r"(?i)\bnetworkx\s*(?:[=~<]=\s*1\.|<\s*2(?:\.0)*(?![.\d]))")
