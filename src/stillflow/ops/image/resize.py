@@ -94,8 +94,37 @@ class _ResizeGrad(_Resampling):
         return self.relative(node.type.removesuffix("Grad"), dx, shape_of(grads)[1:3]), zeros_like(image)
 
 
+class _SummingResize(_Resize):
+    def bind(self, xp: Namespace, constants: list[Any]) -> Callable[..., Any] | None:
+        """A sparse product for each axis, which sums whole rows: NumPy is slow along a few channels."""
+        if xp is not numpy_namespace:
+            return None
+        from scipy.sparse import csr_array
+
+        @functools.lru_cache(64)
+        def matrices(old: tuple[int, ...], *new: int) -> list[Any]:
+            found = []
+            for axis, (indices, weights) in self.taps(old, new):
+                starts = np.arange(0, indices.size + 1, len(indices))
+                found.append(csr_array((weights.T.ravel(), indices.T.ravel(), starts), (new[axis - 1], old[axis - 1])))
+            return found
+
+        def kernel(images: np.ndarray, size: list[int]) -> np.ndarray:
+            if images.ndim != 4 or not images.size or np.ndim(size) != 1:
+                return self.kernel(xp, images, size)
+            batch, height, width, _ = images.shape
+            across, down = matrices((height, width), *size)
+            resized = np.empty((batch, *size, images.shape[3]), np.float32)
+            for image, result in zip(images, resized, strict=True):
+                lines = down @ image.reshape(height, -1).astype(np.float32, copy=False)
+                result.reshape(size[0], -1)[:] = (across @ lines.T.reshape(width, -1)).reshape(-1, size[0]).T
+            return resized
+
+        return kernel
+
+
 @_resize("resized_images: float32")
-class ResizeArea(_Resize):
+class ResizeArea(_SummingResize):
     method = interpolation.area
 
 
@@ -165,7 +194,7 @@ class ResizeBilinearGrad(_ResizeGrad):
 
 
 @_resize("resized_images: float32")
-class ResizeBicubic(_Resize):
+class ResizeBicubic(_SummingResize):
     method = interpolation.cubic
     half_pixel_centers: bool = False
 
