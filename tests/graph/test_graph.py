@@ -202,3 +202,8 @@ def test_a_program_can_loosen_static_shapes(key):
     assert flat.shape.as_list() == [None, 2]
     assert session.run(flat, {x: [[1, 2], [3, 4]]}).tolist() == [[2, 4], [6, 8]]
     assert vars(x)["op"] is x.op
+
+
+def test_a_tensor_has_the_private_names_that_programs_read():
+    second = tf.unstack(tf.constant([1, 2]))[1]
+    assert (second._op.type, second._value_index, second._dtype) == ("Unpack", 1, tf.int32)

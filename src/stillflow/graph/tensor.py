@@ -38,6 +38,11 @@ class _Attributes(UserDict[str, Any]):
             self.data[key] = value
 
 
+def _private_alias(name: str) -> property:
+    """Programs reach past the public properties, as in `tensor._op.type`."""
+    return property(lambda tensor: getattr(tensor, name), lambda tensor, value: setattr(tensor, name, value))
+
+
 class Tensor(Operand, _HasDict):
     """A symbolic value. `static_shape` is what our own code reads; `shape` is its public form."""
 
@@ -80,6 +85,7 @@ class Tensor(Operand, _HasDict):
         self.graph.note_rewiring()
 
     _shape_val = _shape
+    _op, _value_index, _dtype = _private_alias("op"), _private_alias("value_index"), _private_alias("dtype")
     __dict__ = property(_Attributes)
 
     def __dir__(self) -> list[str]:
