@@ -8,6 +8,7 @@ from stillflow.graph.dtypes import INDEX, float16, float32, float64
 from stillflow.graph.shapes import Dim, merge_dims, product
 from stillflow.ops import Array, Namespace, Op, Operation, Shape, Spec, Tensor, invalid, op, raw
 from stillflow.ops.gradient_helpers import shape_of
+from stillflow.ops.nn import patch_products
 from stillflow.ops.nn.traced_windows import spread_back, windows
 from stillflow.ops.nn.windows import Layout, Slide, for_aten, from_aten, interior, pad, slide, static_stops
 
@@ -19,6 +20,8 @@ class _Geometry(NamedTuple):
     is_empty: bool
     uneven: list[tuple[int, int]] | None  # the padding that needs a copy, since PyTorch pads both ends alike
     options: tuple[Any, ...]  # ATen's arguments, from `stride` to `groups`
+    slides: list[Slide]
+    favours_products: bool
 
 
 class _Convolution(Op):
@@ -84,7 +87,9 @@ class _Convolution(Op):
         uneven = [(each.before - both, each.after - both) for each, both in zip(slides, even)]
         strides, dilations = [each.stride for each in slides], [each.dilation for each in slides]
         options = (strides, even, dilations, False, [0] * len(slides), groups)
-        return _Geometry(output, 0 in (*input, *output), uneven if any(map(any, uneven)) else None, options)
+        is_empty = 0 in (*input, *output)
+        products = not is_empty and groups == 1 and float16 != self.T and patch_products.pays(filter, output)
+        return _Geometry(output, is_empty, uneven if any(map(any, uneven)) else None, options, slides, products)
 
     def traced_slides(self, input: Sequence[int], filter: Sequence[int], output: Array | None = None) -> list[Slide]:
         geometry = self._geometry(tuple(input), tuple(filter))
@@ -92,9 +97,7 @@ class _Convolution(Op):
             raise invalid("The shapes are empty or do not fit")
         if self.layout.split(input)[2] != filter[-2]:
             raise invalid("The channels are in groups")
-        return [
-            slide(size, window, *step) for size, window, step in zip(self.layout.split(input)[1], filter, self.steps())
-        ]
+        return geometry.slides
 
     def filtered(self, xp: Namespace, windows: Array, filter: Array) -> Array:
         return xp.contract(windows, filter, filter.ndim - 1)
@@ -151,6 +154,8 @@ class _Forward(_Convolution):
         geometry = self.geometry(input.shape, filter.shape)
         if geometry.is_empty:
             return input.new_zeros(geometry.output)
+        if geometry.favours_products and input.is_cpu:
+            return self.layout.restore(patch_products.forward(xp, self.layout.view(input), filter, geometry.slides))
         y = torch.convolution(self.aten_input(xp, input, geometry), self.aten_filter(filter), None, *geometry.options)
         return self.layout.restore(from_aten(y))
 
@@ -188,6 +193,9 @@ class _ForInput(_Convolution):
             return self.kernel(xp, shapes[0], filter.reshape(shapes[1]), out_backprop).reshape(input_sizes)
         if geometry.is_empty:
             return filter.new_zeros(input_sizes)
+        if geometry.favours_products and filter.is_cpu:
+            dx = patch_products.for_input(filter, self.layout.view(out_backprop), geometry.slides)
+            return self.layout.restore(dx)
         batch, sizes, channels = self.layout.split(input_sizes)
         uneven = geometry.uneven or [(0, 0)] * len(sizes)
         unread = for_aten(filter.new_empty(batch, *(size + sum(both) for size, both in zip(sizes, uneven)), channels))
@@ -218,6 +226,9 @@ class _ForFilter(_Convolution):
             return self.kernel(xp, input.reshape(shapes[0]), shapes[1], out_backprop).reshape(filter_sizes)
         if geometry.is_empty:
             return input.new_zeros(filter_sizes)
+        if geometry.favours_products and input.is_cpu:
+            views = self.layout.view(input), self.layout.view(out_backprop)
+            return patch_products.for_filter(xp, *views, geometry.slides).reshape(filter_sizes)
         unread = self.aten_filter(input.new_empty(filter_sizes))
         found = _backward(self.layout.view(out_backprop), self.aten_input(xp, input, geometry), unread, geometry, 1)
         return from_aten(found).movedim(0, -1).contiguous().reshape(filter_sizes)
