@@ -92,7 +92,7 @@ def observe(module, name, is_weighted, sparse=False, **options):
 
 
 def metrics_of(module):
-    others = ("_", "set_", "aggregate", "accuracy", "confusion") if module is old else "_"
+    others = ("_", "set_", "aggregate", "accuracy", "confusion", "make_all") if module is old else "_"
     return [name for name in dir(module) if callable(getattr(module, name)) and not name.startswith(others)]
 
 
