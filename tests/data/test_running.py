@@ -132,7 +132,7 @@ def test_the_calls_of_1_2(release):
     iterator = tf.contrib.data.Iterator.from_dataset(groups.dense_to_sparse_batch(2, [2]))
     with tf.Session() as sess:
         sess.run(iterator.initializer)
-        assert drain(sess, iterator.get_next().values) == [[0, 4, 1, 9]]
+        assert drain(sess, iterator.get_next()[1]) == [[0, 4, 1, 9]]  # Indices, values and shape were a tuple.
 
 
 def test_ops_that_only_older_graphs_and_tensorflow_s_own_have():

@@ -21,7 +21,6 @@ class _Geometry(NamedTuple):
     uneven: list[tuple[int, int]] | None  # the padding that needs a copy, since PyTorch pads both ends alike
     options: tuple[Any, ...]  # ATen's arguments, from `stride` to `groups`
     slides: list[Slide]
-    favours_products: bool
 
 
 class _Convolution(Op):
@@ -87,9 +86,11 @@ class _Convolution(Op):
         uneven = [(each.before - both, each.after - both) for each, both in zip(slides, even)]
         strides, dilations = [each.stride for each in slides], [each.dilation for each in slides]
         options = (strides, even, dilations, False, [0] * len(slides), groups)
-        is_empty = 0 in (*input, *output)
-        products = not is_empty and groups == 1 and float16 != self.T and patch_products.pays(filter, output)
-        return _Geometry(output, is_empty, uneven if any(map(any, uneven)) else None, options, slides, products)
+        return _Geometry(output, 0 in (*input, *output), uneven if any(map(any, uneven)) else None, options, slides)
+
+    def favours_products(self, filter: Sequence[int], geometry: _Geometry) -> bool:
+        groups = geometry.options[-1]
+        return groups == 1 and float16 != self.T and patch_products.pays(filter, geometry.output)
 
     def traced_slides(self, input: Sequence[int], filter: Sequence[int], output: Array | None = None) -> list[Slide]:
         geometry = self._geometry(tuple(input), tuple(filter))
@@ -154,7 +155,7 @@ class _Forward(_Convolution):
         geometry = self.geometry(input.shape, filter.shape)
         if geometry.is_empty:
             return input.new_zeros(geometry.output)
-        if geometry.favours_products and input.is_cpu:
+        if input.is_cpu and self.favours_products(filter.shape, geometry):
             return self.layout.restore(patch_products.forward(xp, self.layout.view(input), filter, geometry.slides))
         y = torch.convolution(self.aten_input(xp, input, geometry), self.aten_filter(filter), None, *geometry.options)
         return self.layout.restore(from_aten(y))
@@ -193,7 +194,7 @@ class _ForInput(_Convolution):
             return self.kernel(xp, shapes[0], filter.reshape(shapes[1]), out_backprop).reshape(input_sizes)
         if geometry.is_empty:
             return filter.new_zeros(input_sizes)
-        if geometry.favours_products and filter.is_cpu:
+        if filter.is_cpu and self.favours_products(filter.shape, geometry):
             dx = patch_products.for_input(filter, self.layout.view(out_backprop), geometry.slides)
             return self.layout.restore(dx)
         batch, sizes, channels = self.layout.split(input_sizes)
@@ -226,7 +227,7 @@ class _ForFilter(_Convolution):
             return self.kernel(xp, input.reshape(shapes[0]), shapes[1], out_backprop).reshape(filter_sizes)
         if geometry.is_empty:
             return input.new_zeros(filter_sizes)
-        if geometry.favours_products and input.is_cpu:
+        if input.is_cpu and self.favours_products(filter_sizes, geometry):
             views = self.layout.view(input), self.layout.view(out_backprop)
             return patch_products.for_filter(xp, *views, geometry.slides).reshape(filter_sizes)
         unread = self.aten_filter(input.new_empty(filter_sizes))
