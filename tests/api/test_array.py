@@ -151,3 +151,9 @@ def test_a_fed_index_out_of_bounds_is_named():
 
 def test_one_hot_truncates_numpy_floats():
     assert tf.Session().run(tf.one_hot(np.array([1.7, 0.0]), 2)).tolist() == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize("mask", [3, -1])
+def test_a_slice_has_one_ellipsis_at_most(mask):
+    with pytest.raises(ValueError, match="Multiple ellipses"):
+        tf.strided_slice(tf.zeros([2, 2]), [0, 0], [1, 1], ellipsis_mask=mask)

@@ -71,10 +71,14 @@ class _Strided(Op):
     def masks(self) -> dict[str, int]:
         return {name: getattr(self, name) for name in _Strided.__annotations__}
 
+    @property
+    def _has_ellipses(self) -> bool:
+        return self.ellipsis_mask < 0 or self.ellipsis_mask.bit_count() > 1
+
     def index(self, begin: list[Any], end: list[Any], strides: list[Any]) -> Index:
         if not len(begin) == len(end) == len(strides):
             raise ValueError(f"Expected begin, end, and strides to be of equal size, but got {begin}, {end}, {strides}")
-        if self.ellipsis_mask.bit_count() > 1:
+        if self._has_ellipses:
             raise ValueError("Multiple ellipses in slice spec not allowed")
         return tuple(map(self._item, range(len(begin)), begin, end, strides))
 
@@ -107,7 +111,7 @@ class _Strided(Op):
 
     def quick_index(self, begin: Any, end: Any, strides: Any) -> Callable[[list[int]], Index] | None:
         """Given those of the bounds that are constant, the index as a function of `begin`, for the common cases."""
-        if not isinstance(strides, list) or min(strides, default=1) < 1 or self.ellipsis_mask.bit_count() > 1:
+        if not isinstance(strides, list) or min(strides, default=1) < 1 or self._has_ellipses:
             return None
         vectors = [[_GAP] * len(strides) if vector is None else vector for vector in (begin, end)]
         if not all(isinstance(vector, list) and len(vector) == len(strides) for vector in vectors):
