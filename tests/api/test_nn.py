@@ -110,3 +110,10 @@ def test_a_long_bias_gradient_in_half_precision_keeps_growing():
 
 def test_dropout_that_keeps_next_to_nothing_gives_zeros():
     assert tf.Session().run(tf.nn.dropout([1.0, 2.0], tf.constant(1e-10))).tolist() == [0, 0]
+
+
+def test_the_gradient_of_a_window_of_nans_goes_to_its_first():
+    x = tf.fill([1, 2, 3, 1], np.nan)
+    [dx] = tf.gradients(tf.nn.max_pool(x, [1, 2, 2, 1], [1, 1, 1, 1], "VALID"), x, np.float32([[[[1], [2]]]]))
+    with tf.Session() as session:
+        assert session.run(dx)[0, :, :, 0].tolist() == [[1, 2, 0], [0, 0, 0]]

@@ -102,6 +102,8 @@ class _Grad(_Max):
         import torch
 
         aten = AtenPooling.of(slides)
+        if not y.is_cpu or y.sum().isnan():  # A window's first NaN must win, where PyTorch takes its last.
+            x = x.nan_to_num(math.inf, math.inf, -math.inf)
         dy, places = aten.undo_output(xp, dy), aten.undo_output(xp, _maxima(x, slides)[1])
         options = aten.window, aten.strides, aten.padding, [1, 1], aten.ceil_mode
         return from_aten(torch.ops.aten.max_pool2d_with_indices_backward(dy, for_aten(x), *options, places))
