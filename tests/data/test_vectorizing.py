@@ -73,3 +73,54 @@ def test_a_false_static_shape_changes_nothing():
         return x + [10, 20]
 
     assert items(D.from_generator(lambda: [[1, 2]] * 4, tf.int32).prefetch(4).map(claim).batch(4)) == [[[11, 22]] * 4]
+
+
+def numbered(*texts):
+    for text in texts:
+        example = tf.train.Example()
+        example.features.feature["text"].bytes_list.value.append(text)
+        yield example.SerializeToString()
+
+
+def text_of(record):
+    return tf.parse_single_example(record, {"text": tf.FixedLenFeature([], tf.string)})["text"]
+
+
+def sum_of_words(text):
+    return tf.reduce_sum(tf.string_to_number(tf.string_split([text]).values))
+
+
+@pytest.mark.parametrize("parallel_calls", [None, 2])
+def test_parsing_by_the_chunk_keeps_values_and_random_streams(parallel_calls, batched_chunks):
+    large = tf.constant(np.arange(100, dtype=np.float32))  # captured, and not copied
+
+    def load(record):
+        return sum_of_words(text_of(record)) + tf.random_uniform([], seed=1) + tf.reduce_sum(large), record
+
+    records = D.from_tensor_slices(list(numbered(*[b"%d 1" % n for n in range(12)])))
+    singly = items(records.map(load))
+    assert not any(batched_chunks)
+    assert items(records.map(load, parallel_calls).batch(5).unbatch()) == singly  # The last chunk is too short.
+    assert any(batched_chunks)
+
+
+@pytest.mark.parametrize("damaged", [b"\xff", *numbered(b"x")], ids=["in parsing", "after it"])
+def test_an_error_names_its_record_when_parsing_is_by_the_chunk(damaged, tmp_path):
+    path = str(tmp_path / "records")
+    with tf.python_io.TFRecordWriter(path) as writer:
+        for record in [*numbered(*[b"1"] * 7), damaged, *numbered(b"1", b"2")]:
+            writer.write(record)
+    sums = tf.data.TFRecordDataset(path).map(lambda record: sum_of_words(text_of(record))).batch(5)
+    batch = sums.make_one_shot_iterator().get_next()
+    with tf.Session() as session:
+        assert session.run(batch).tolist() == [1] * 5
+        with pytest.raises(tf.errors.InvalidArgumentError, match="record 8 of .*records"):
+            session.run(batch)
+
+
+def test_parsing_in_a_branch_waits_for_its_branch(batched_chunks):
+    def load(line):
+        return tf.cond(tf.equal(line, "none"), lambda: -1, lambda: tf.decode_csv(line, [[0]])[0])
+
+    assert items(D.from_tensor_slices(["1", "2", "3", "4", "none"]).map(load).batch(4)) == [[1, 2, 3, 4], [-1]]
+    assert not any(batched_chunks)

@@ -16,7 +16,7 @@ from stillflow.ops.data.batching import batched
 from stillflow.ops.data.cursors import Buffered, Chunk, Cursor, Dataset, Element, OneByOne, Scope
 from stillflow.ops.data.declaring import TypedDataset, dataset_op, once_experimental, require_positive
 from stillflow.ops.data.sequences import AUTOTUNE, Filtered
-from stillflow.ops.data.vectorizing import Vectorizer
+from stillflow.ops.data.vectorizing import ChunkParser, Vectorizer
 
 _PYTHON_CALLS_PER_CORE = 4  # A program's own function may spend its time waiting.
 
@@ -78,6 +78,10 @@ class _Maps(TypedDataset):
         return Vectorizer(self.f)
 
     @functools.cached_property
+    def _parser(self) -> ChunkParser:
+        return ChunkParser(self.f)
+
+    @functools.cached_property
     def _is_ordered(self) -> bool:
         return _has_order(self.f)
 
@@ -94,14 +98,15 @@ class _Maps(TypedDataset):
 
         def open(scope: Scope) -> Cursor:
             call = scope.bind(self.f, captured)
-            cursor = Mapped(
-                source.open(scope),
-                lambda chunk: (
-                    self._vectorizer.results(chunk, captured, scope) or outcomes_of(call, chunk, workers, scope)
-                ),
-                longest,
-                may_end=not self.preserve_cardinality,
-            )
+
+            def apply(chunk: Chunk) -> Outcomes:
+                if results := self._vectorizer.results(chunk, captured, scope):
+                    return results
+                if inputs := self._parser.inputs_of_rest(chunk, captured, scope):
+                    return outcomes_of(scope.bind(self._parser.rest, captured), inputs, workers, scope)
+                return outcomes_of(call, chunk, workers, scope)
+
+            cursor = Mapped(source.open(scope), apply, longest, may_end=not self.preserve_cardinality)
             return ReadAhead(cursor, scope, 2 * parallel_calls, parallel_calls) if parallel_calls else cursor
 
         return Dataset(open, source.size, is_mapped=True)

@@ -17,12 +17,14 @@ from stillflow.graph.graph import Graph
 from stillflow.graph.scopes import get_default_graph
 from stillflow.ops import SCALAR, Operation, Shape, Spec, Tensor, raw
 from stillflow.ops.data.columns import rows, stacked
-from stillflow.ops.data.cursors import Chunk, Element, Scope
+from stillflow.ops.data.cursors import Chunk, Element, Record, Scope
 from stillflow.ops.math.elementwise import Elementwise
 
 _SHORTEST_CHUNK = 4
 _LARGEST_ELEMENT = 1 << 15  # bytes; beyond this, copying into a batch costs more than the calls that it saves
 _MOST_FAILURES = 3  # in a row, after which the elements are taken to differ in shape
+
+_PARSERS = ("ParseSingleExample", "DecodeCSV")
 
 # These treat each entry of their first input by itself, and put any new axis last.
 _ENTRYWISE = frozenset(
@@ -189,3 +191,27 @@ class Vectorizer:
                 self._forms[shapes] = None
                 self._is_worthwhile = False
         return self._forms[shapes]
+
+
+class ChunkParser:
+    """For a function with no batched form, such as one that decodes images: its parsing alone is done by the chunk.
+
+    `rest` is the function with the parsed values as its first arguments. It has the same ops, and so their state.
+    """
+
+    def __init__(self, function: Function) -> None:
+        parsed = [tensor for op in function.body() if op.type in _PARSERS for tensor in op.outputs]
+        self._vectorizer = Vectorizer(Function(function.name, function.arguments, parsed)) if parsed else None
+        self.rest = Function(function.name, [*parsed, *function.arguments], function.results, function.targets)
+
+    def inputs_of_rest(self, chunk: Chunk, captured: list[Any], scope: Scope) -> Chunk | None:
+        parsed = self._vectorizer.results(chunk, captured, scope) if self._vectorizer else None
+        return None if parsed is None else list(map(_prefixed, parsed, chunk))
+
+
+def _prefixed(values: Element, element: Element) -> Element:
+    if not isinstance(element, Record):
+        return [*values, *element]
+    record = Record([*values, *element])
+    record.path, record.number = element.path, element.number
+    return record
