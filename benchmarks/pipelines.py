@@ -115,7 +115,7 @@ def text_features(tf, ids):
 PIPELINES = {
     "fixed": Pipeline(write_fixed, build_fixed, image_features, 5000),
     "jpeg": Pipeline(write_jpegs, build_jpegs, image_features, 1000),
-    "text": Pipeline(write_text, build_text, text_features, 50000),  # enough for its map to be compiled
+    "text": Pipeline(write_text, build_text, text_features, 50000),
 }
 
 
@@ -181,6 +181,8 @@ def compare_speed(ours, name, path, seconds):
 
 
 def compare_memory(ours, name, path):
+    # Otherwise only the longer pass might load the compiler, which takes 45 MB once.
+    os.environ.setdefault("STILLFLOW_NATIVE", "always")
     peaks = []
     for scale in (1, 10):
         in_process(ours, "write", name, path, "--scale", str(scale))
