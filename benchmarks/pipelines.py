@@ -114,7 +114,7 @@ def text_features(tf, ids):
 
 PIPELINES = {
     "fixed": Pipeline(write_fixed, build_fixed, image_features, 5000),
-    "jpeg": Pipeline(write_jpegs, build_jpegs, image_features, 1000),
+    "jpeg": Pipeline(write_jpegs, build_jpegs, image_features, 5000),
     "text": Pipeline(write_text, build_text, text_features, 50000),
 }
 
