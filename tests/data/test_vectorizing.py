@@ -75,7 +75,7 @@ def test_a_false_static_shape_changes_nothing():
     assert items(D.from_generator(lambda: [[1, 2]] * 4, tf.int32).prefetch(4).map(claim).batch(4)) == [[[11, 22]] * 4]
 
 
-def numbered(*texts):
+def examples_of(*texts):
     for text in texts:
         example = tf.train.Example()
         example.features.feature["text"].bytes_list.value.append(text)
@@ -97,18 +97,18 @@ def test_parsing_by_the_chunk_keeps_values_and_random_streams(parallel_calls, ba
     def load(record):
         return sum_of_words(text_of(record)) + tf.random_uniform([], seed=1) + tf.reduce_sum(large), record
 
-    records = D.from_tensor_slices(list(numbered(*[b"%d 1" % n for n in range(12)])))
+    records = D.from_tensor_slices(list(examples_of(*[b"%d 1" % n for n in range(12)])))
     singly = items(records.map(load))
     assert not any(batched_chunks)
     assert items(records.map(load, parallel_calls).batch(5).unbatch()) == singly  # The last chunk is too short.
     assert any(batched_chunks)
 
 
-@pytest.mark.parametrize("damaged", [b"\xff", *numbered(b"x")], ids=["in parsing", "after it"])
+@pytest.mark.parametrize("damaged", [b"\xff", *examples_of(b"x")], ids=["in parsing", "after it"])
 def test_an_error_names_its_record_when_parsing_is_by_the_chunk(damaged, tmp_path):
     path = str(tmp_path / "records")
     with tf.python_io.TFRecordWriter(path) as writer:
-        for record in [*numbered(*[b"1"] * 7), damaged, *numbered(b"1", b"2")]:
+        for record in [*examples_of(*[b"1"] * 7), damaged, *examples_of(b"1", b"2")]:
             writer.write(record)
     sums = tf.data.TFRecordDataset(path).map(lambda record: sum_of_words(text_of(record))).batch(5)
     batch = sums.make_one_shot_iterator().get_next()

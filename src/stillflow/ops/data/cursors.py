@@ -30,7 +30,7 @@ LARGEST_CHUNK = 256  # for a cursor that needs many elements for one of its own
 
 
 class Record(list[Any]):
-    """An element that is still as its file gave it, so that an error can say which one it is."""
+    """An element that still holds what its file gave, so that an error can say which one it is."""
 
     __slots__ = ("number", "path")
     path: str
